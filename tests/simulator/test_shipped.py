@@ -4,6 +4,7 @@ The answer must be the contract's, and the run free of races, stray accesses and
 unwritten memory. Teams are made as small as their design allows, to keep the runs short.
 """
 
+import itertools
 from unittest.mock import Mock
 
 import pytest
@@ -15,6 +16,7 @@ from course_lib.teaching.simulator import KernelFault, backend_module, simulate_
 rules = backend_module("rules")
 F32, BF16, F16 = torch.float32, torch.bfloat16, torch.float16
 EVERY_KIND = len(hard_inputs.KINDS) - 1  # "mixed" has one row of each of the others.
+MANY = 10**6  # rows
 OLDER_CARD = rules.H100._replace(arch="sm_80", clusters=False, most_threads=512)
 
 
@@ -40,20 +42,58 @@ def team(x, k, largest, **changes):
     return steps_for(like, k, largest)[-1].variant._replace(**changes)
 
 
+def assert_exact_as_one_of(rows, x, k, largest):
+    """Run `x` with the lanes kernel that so many rows like its own would get, in small blocks."""
+    variant = steps_for(x, k, largest)[0].variant
+    step = rules.lanes_step(rows, x.shape[1], k, variant.order, variant.aligned, rules.H100)
+    assert_exact(x, k, largest, steps=[step._replace(numbers=(*step.numbers[:-1], 64))])
+    return step.variant
+
+
 @pytest.mark.parametrize(
-    ("n", "k", "dtype", "largest", "layout"),
+    ("rows", "n", "k", "dtype", "largest", "layout"),
     [
-        (64, 8, F32, True, "contiguous"),
-        (256, 4, BF16, False, "aligned_rows"),
-        (77, 16, F32, False, "padded_rows"),
-        (33, 5, F16, True, "offset_by_one"),
-        (3, 3, F32, True, "padded_rows"),
-        (1, 1, BF16, True, "contiguous"),
+        (MANY, 64, 8, F32, True, "contiguous"),
+        (MANY, 128, 4, BF16, False, "aligned_rows"),
+        (MANY, 77, 16, F32, False, "padded_rows"),
+        (MANY, 101, 3, F32, True, "offset_by_one"),
+        (MANY, 33, 5, F16, True, "offset_by_one"),
+        (MANY, 3, 3, F32, True, "padded_rows"),
+        (MANY, 1, 1, BF16, True, "contiguous"),
+        (1, 100, 6, F32, False, "contiguous"),
     ],
     ids=str,
 )
-def test_short_rows(n, k, dtype, largest, layout):
-    assert_exact(hard_rows(n, k, dtype, largest, layout), k, largest)
+def test_short_rows(rows, n, k, dtype, largest, layout):
+    assert_exact_as_one_of(rows, hard_rows(n, k, dtype, largest, layout), k, largest)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", [F32, BF16], ids=str)
+def test_every_lanes_variant(dtype):
+    order = steps_for(torch.empty(1, 8, dtype=dtype), 1)[0].variant.order
+    lengths = [order.per_vector * 2**i + loose for i in range(9) for loose in (-1, 0)]
+    shapes = {
+        rules.lanes_step(rows, n, k, order, n % order.per_vector == 0, rules.H100).variant: (
+            (rows, n, k)
+        )
+        for rows, n, k in itertools.product((1, MANY), lengths, (1, 2, 3, 8, 13, 32))
+        if k <= n
+    }
+    for number, (variant, (rows, n, k)) in enumerate(shapes.items()):
+        largest = number % 3 > 0
+        x = hard_rows(n, k, dtype, largest, kinds="near_ties three_finite nan_heavy")
+        ran = assert_exact_as_one_of(rows, x, k, largest)
+        assert ran._replace(order=order) == variant
+
+
+@pytest.mark.parametrize("rows", [1, MANY])
+@pytest.mark.parametrize("largest", [True, False])
+def test_scores_that_differ_only_in_the_bits_that_tickets_drop(rows, largest):
+    centres = torch.tensor([1.0, -1.0, 0.0, -0.0, 3.4028e38, -3.4028e38]).view(torch.int32)
+    noise = torch.randint(300, (len(centres), 128), generator=torch.Generator().manual_seed(0))
+    x = (centres[:, None] + noise.int()).view(F32)
+    assert_exact_as_one_of(rows, x, 7, largest)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +107,8 @@ def test_short_rows(n, k, dtype, largest, layout):
     ],
     ids=str,
 )
-def test_rows_that_one_block_holds(n, k, dtype, largest, sorted, layout):
+def test_rows_that_one_block_holds(monkeypatch, n, k, dtype, largest, sorted, layout):
+    monkeypatch.setattr(rules, "suits_lanes", lambda *_: False)
     assert_exact(hard_rows(n, k, dtype, largest, layout), k, largest, sorted)
 
 
@@ -128,7 +169,7 @@ def test_winners_side_by_side_need_only_a_humbler_bound(monkeypatch):
 def test_a_shipped_kernel_would_be_caught_reading_a_tile_before_it_arrives(monkeypatch):
     monkeypatch.setattr(backend_module("hardware"), "wait_for_copies", lambda: None)
     with pytest.raises(KernelFault):
-        simulate_topk(torch.randn(1, 1000), 20)
+        simulate_topk(torch.randn(1, 1000), 40)
 
 
 @pytest.mark.parametrize(
@@ -137,10 +178,12 @@ def test_a_shipped_kernel_would_be_caught_reading_a_tile_before_it_arrives(monke
         ("retry", "search", 1001, 20, "few_values clustered nan_heavy"),
         ("select_kernel", "take_ties", 1001, 20, "three_finite"),
         ("finish", "sort_outright", 1500, 1400, "few_values"),
-        ("lanes_kernel", "redo", 64, 8, "near_ties"),
+        ("tickets", "zoom_in", 64, 8, "near_ties"),
+        ("lanes_kernel", "true_place", 64, 8, "near_ties"),
     ],
 )
 def test_the_hard_inputs_do_reach_the_overflow_paths(monkeypatch, module, way_out, n, k, kinds):
+    monkeypatch.setattr(rules, "suits_lanes", lambda *_: module in ("tickets", "lanes_kernel"))
     spy = Mock(wraps=getattr(backend_module(module), way_out))
     monkeypatch.setattr(backend_module(module), way_out, spy)
     assert_exact(hard_rows(n, k, F32, True, kinds=kinds), k, True)

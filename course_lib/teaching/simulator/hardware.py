@@ -75,6 +75,11 @@ def wait_for_earlier_kernels() -> None:
     arch.griddepcontrol_wait()
 
 
+def wait_with_addresses(addresses: Any) -> None:
+    if addresses != 0:
+        arch.griddepcontrol_wait()
+
+
 def let_next_kernel_start() -> None:
     arch.griddepcontrol_launch_dependents()
 
@@ -129,6 +134,14 @@ def permute_bytes(low: Any, high: Any, choice: int) -> Any:
         byte = source >> 8 * (digit & 7) & 0xFF
         result |= (0xFF * (byte >> 7) if digit & 8 else byte) << 8 * place
     return _word(result)
+
+
+def blend(high: Any, low: Any, mask: int) -> Any:
+    return _word(_bits(high) & ~mask | _bits(low) & mask)
+
+
+def hide(value: Any) -> Any:
+    return Int32(value)
 
 
 def count_bits(bits: Any) -> Any:

@@ -89,6 +89,15 @@ def wait_for_earlier_kernels() -> None:
     cute.arch.griddepcontrol_wait()
 
 
+def wait_with_addresses(addresses: Int64) -> None:
+    """`wait_for_earlier_kernels`, but only once `addresses`, which is never 0, has been worked out.
+
+    The compiler moves a plain wait to the top, ahead of arithmetic that need not have waited.
+    """
+    code = "{ .reg .pred p; setp.ne.s64 p, $0, 0; @p griddepcontrol.wait; }"
+    _ptx(code, [Int64(addresses)], outputs=0, memory=True)
+
+
 def let_next_kernel_start() -> None:
     """Allow a dependent launch to get ready while this kernel still runs."""
     cute.arch.griddepcontrol_launch_dependents()
@@ -119,6 +128,19 @@ def permute_bytes(low: Int32, high: Int32, choice: int) -> Int32:
     gives, in place of the byte, eight copies of its top bit.
     """
     return _ptx(f"prmt.b32 $0, $1, $2, {choice};", [Int32(low), Int32(high)])[0]
+
+
+def blend(high: Int32, low: Int32, mask: int) -> Int32:
+    """The bits of `low` that are under `mask`, and the other bits of `high`."""
+    return _ptx(f"lop3.b32 $0, $1, $2, {mask}, 0xD8;", [Int32(high), Int32(low)])[0]
+
+
+def hide(value: Int32) -> Int32:
+    """`value`, but the compiler forgets which of its bits are zero.
+
+    Otherwise it turns sums into logic, which competes with comparisons for the same hardware.
+    """
+    return _ptx("mov.b32 $0, $1;", [Int32(value)])[0]
 
 
 def count_bits(bits: Int32) -> Int32:

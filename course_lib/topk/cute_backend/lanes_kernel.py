@@ -1,72 +1,84 @@
-"""Short rows: a few lanes share a row, and keep its best few tickets sorted in registers.
+"""Short rows: a few lanes share a row, and each ends up with one place of its answer.
 
-The bits that an fp32 ticket lacks matter only if two of the best k + 1 agree on all the rest.
-Those few rows are done again, exactly.
+The lanes choose among tickets, in registers. If each has several vectors, they first choose the k
+vectors with the best maxima, which hold all the winners, and then take a second look at those.
 """
-
-import functools
-import operator
 
 import cutlass
 import cutlass.cute as cute
 from cuda.bindings.driver import CUstream
-from cutlass import Boolean, Int32, Int64, Uint32
+from cutlass import Int16, Int32, Int64, Uint32
 
-from . import hardware, network, team
-from .keys import LOWEST_KEY, floor_of, key_of
-from .rows import Answer, Row, answer_at, load_bits, load_candidate, row_at, write, write_candidate
-from .tickets import NO_TICKET, least_key, load_tickets, score_of
-from .variants import WARP, Lanes, Order
+from . import hardware, team
+from .keys import best_of
+from .rows import Row, answer_at, load_bits, load_vector, row_at, write
+from .tickets import HIGH_HALVES, LOW_HALVES, choose, keys_of, true_place
+from .variants import VECTOR_BYTES, WORDS, Lanes, Order, log2
 
 
-def absorb(best: list[Int32], others: list[Int32], order: Order) -> list[Int32]:
-    """Merge sorted tickets into `best`, whose last entry is the best ticket left out so far."""
-    winners, losers = network.split(best[:-1], others)
-    runner_up = functools.reduce(cutlass.max, losers, best[-1]) if order.size == 4 else best[-1]
-    return [*winners, runner_up]
+def maxima_of(vectors: list[list[Int32]], order: Order) -> list[Int32]:
+    """The best score of each vector, as words: 16-bit ones in pairs."""
+    words = [best_of(vector, order) for vector in vectors]
+    if order.size == 4:
+        return words
+    return [
+        best_of([hardware.permute_bytes(a, b, each) for each in (LOW_HALVES, HIGH_HALVES)], order)
+        for a, b in zip(words[::2], words[1::2], strict=True)
+    ]
+
+
+def indices_in(row: Row, number: Int32, config: Lanes) -> list[Int32]:
+    """The indices of a vector's scores. Padding must lose ties, even to the last loose scores."""
+    if not config.aligned:
+        number += Int32(number >= row.vectors)
+    return [row.head + number * config.order.per_vector + i for i in range(config.order.per_vector)]
 
 
 @cute.jit
-def pick(tickets: list[Int32], place: Int32) -> Int32:
-    """`tickets[place]`. Registers have no addresses, so it takes a chain of comparisons."""
-    ticket = tickets[0]
-    for i in cutlass.range_constexpr(1, len(tickets)):
-        if place == i:
-            ticket = tickets[i]
-    return ticket
+def load_or_pad(row: Row, index: Int32, order: cutlass.Constexpr[Order]) -> Int32:
+    bits = Int32(order.last_score)
+    if index < row.length:
+        bits = load_bits(row, index, order)
+    return bits
+
+
+def load_loose(row: Row, seat: Int32, config: Lanes) -> tuple[list[Int32], list[Int32]]:
+    """This lane's share of the scores before and after the vectors, as words, and their indices."""
+    if config.aligned:
+        return [], []
+    order = config.order
+    most = order.per_vector * (2 if config.vectors else 1)
+    count = max(most // config.lanes, 4 // order.size)  # enough to fill a word
+    numbers = [seat + i * config.lanes for i in range(count)]
+    indices = [i + Int32(i >= row.head) * row.vectors * order.per_vector for i in numbers]
+    words = [load_or_pad(row, index, order) for index in indices]
+    if order.size == 2:
+        pairs = zip(words[::2], words[1::2], strict=True)
+        words = [hardware.permute_bytes(low, high, LOW_HALVES) for low, high in pairs]
+    return words, indices
 
 
 @cute.jit
-def redo(answer: Answer, row: Row, bound: Int32, order: cutlass.Constexpr[Order]) -> None:
-    """The whole warp does one row exactly, given a key that k of its scores reach.
+def score_at(index: Int32, row: Row, kept: cute.Tensor, config: cutlass.Constexpr[Lanes]) -> Int32:
+    bits, inside = Int32(0), index - row.head
+    if (Uint32(inside) < Uint32(row.vectors * config.order.per_vector)) | config.aligned:
+        bits = Int32(kept[inside])
+    else:
+        bits = load_or_pad(row, index, config.order)
+    return bits
 
-    Lane i holds the i-th best candidate so far, and each survivor is inserted in turn.
+
+def copy_of_row(first_thread: Int32, config: Lanes) -> tuple[cute.Tensor, cute.Tensor]:
+    """Shared memory for a row's vectors: word by word, and score by score.
+
+    Reading a winner again from global memory would wait behind every other warp's loads.
     """
-    marks = Int32(0)
-    for first in cutlass.range(0, row.length, 8 * WARP, unroll=1):
-        places = [first + i * WARP + team.lane() for i in range(8)]
-        loaded = [load_bits(row, cutlass.min(index, row.length - 1), order) for index in places]
-        for i in cutlass.range_constexpr(8):
-            if (key_of(loaded[i], order) >= bound) & (places[i] < row.length):
-                marks |= Int32(1) << (places[i] >> 5)
-
-    mine = floor_of(Int32(LOWEST_KEY))
-    while hardware.ballot(marks != 0) != 0:
-        candidate = floor_of(Int32(LOWEST_KEY))
-        if marks != 0:
-            index = hardware.highest_bit(marks & -marks) * WARP + team.lane()
-            candidate = load_candidate(row, index, order)
-            marks &= marks - 1
-        waiting = hardware.ballot(candidate > hardware.shuffle(mine, answer.k - 1))
-        while waiting != 0:
-            lane = hardware.highest_bit(waiting)
-            waiting ^= Int32(1) << lane
-            new, left = hardware.shuffle(candidate, lane), hardware.shuffle(mine, team.lane() - 1)
-            if (team.lane() > 0) & (new > left):
-                new = left
-            mine = cutlass.max(mine, new)
-    if team.lane() < answer.k:
-        write_candidate(answer, team.lane(), mine, row, order)
+    start, vectors = first_thread * config.room * VECTOR_BYTES, config.lanes * config.room
+    score = Int32 if config.order.size == 4 else Int16
+    return (
+        hardware.shared_array(Int32, start, vectors * WORDS),
+        hardware.shared_array(score, start, vectors * config.order.per_vector),
+    )
 
 
 @cute.kernel
@@ -78,56 +90,40 @@ def sort_rows(
     stride: Int64,
     length: Int32,
     k: Int32,
-    lane_bits: Int32,
-    chunks: Int32,
     config: cutlass.Constexpr[Lanes],
 ) -> None:
-    order, places, lanes = config.order, config.places, Int32(1) << lane_bits
-    rows_a_warp, seat = WARP >> lane_bits, team.lane() & (lanes - 1)
-    warp = cute.arch.block_idx()[0] * (cute.arch.block_dim()[0] >> 5) + team.warp()
-    first_row, slot = warp * rows_a_warp, team.lane() >> lane_bits
-    row = row_at(scores, stride, cutlass.min(first_row + slot, rows - 1), length, order)
+    order, lanes = config.order, config.lanes
+    seat = hardware.hide(team.thread() & (lanes - 1))
+    rows_a_block = cute.arch.block_dim()[0] >> log2(lanes)
+    number = cute.arch.block_idx()[0] * rows_a_block + (team.thread() >> log2(lanes))
+    row = row_at(scores, stride, cutlass.min(number, rows - 1), length, order)
     if cutlass.const_expr(config.aligned):
-        row = Row(row.address, length, Int32(0), length // order.per_vector, row.spare)
-    mask = (Int32(2) << hardware.highest_bit(chunks * lanes * config.chunk - 1)) - 1
-    team.start_dependent(config.dependent)
+        row = Row(row.address, length, Int32(0), length >> log2(order.per_vector), row.spare)
+    answer = answer_at(values, indices, number, k, order)
+    kept_words, kept_scores = copy_of_row(team.thread() - seat, config)
+    team.start_with(row.address | answer.values | answer.indices, config.dependent)
 
-    # `best` ends with the best ticket left out, and `low_bits` is the OR of all the scores.
-    best, low_bits = [Int32(NO_TICKET) for _ in range(places + 1)], Int32(0)
-    loads = config.chunk // order.per_vector if cutlass.const_expr(config.aligned) else config.chunk
-    for chunk in cutlass.range(chunks, unroll=1):
-        tickets, words = load_tickets(row, seat + chunk * loads * lanes, lanes, mask, config)
-        low_bits = functools.reduce(operator.or_, words, low_bits)
-        for i in cutlass.range_constexpr(0, config.chunk, places):
-            best = absorb(best, network.sort(tickets[i : i + places]), order)
-    for step in cutlass.range(lane_bits, unroll=1):
-        theirs = [hardware.shuffle_xor(ticket, Int32(1) << step) for ticket in best]
-        best = absorb([*best[:-1], cutlass.max(best[-1], theirs[-1])], theirs[:-1], order)
+    mine = [seat + v * lanes for v in range(config.vectors)]
+    vectors = [load_vector(row, vector, order) for vector in mine]
+    loose_words, loose_indices = load_loose(row, seat, config)
+    for v in cutlass.range_constexpr(config.vectors):
+        for w in cutlass.range_constexpr(WORDS):
+            kept_words[WORDS * mine[v] + w] = vectors[v][w]
+    hardware.sync_warp()
 
-    sure = Boolean(True)
-    if cutlass.const_expr(order.size == 4):
-        for i in cutlass.range_constexpr(places):
-            sure &= (i >= k) | (Uint32(best[i] ^ best[i + 1]) > Uint32(mask))
-        sure |= hardware.ballot(low_bits & mask != 0) == 0  # nothing was lost: bf16 made fp32, say
-    answer = answer_at(values, indices, first_row + slot, k, order)
-    if sure & (first_row + slot < rows):
-        for place in cutlass.range(seat, k, lanes, unroll=1):
-            ticket = pick(best[:-1], place)
-            index = mask & ~ticket
-            write(answer, place, score_of(ticket, index, row, order), index, order)
+    if cutlass.const_expr(config.maxima_first):
+        chosen, _ = choose(maxima_of(vectors, order), mine, lanes * config.vectors - 1, k, config)
+        mine, vectors = [chosen], [[kept_words[WORDS * chosen + w] for w in range(WORDS)]]
+    words = [word for vector in vectors for word in vector] + loose_words
+    numbers = [index for vector in mine for index in indices_in(row, vector, config)]
+    index, muddled = choose(words, numbers + loose_indices, config.mask, k, config)
 
-    if cutlass.const_expr(order.size == 4):
-        unsure = hardware.ballot(~sure & (seat == 0) & (first_row + slot < rows))
-        while unsure != 0:
-            lane = hardware.highest_bit(unsure)
-            unsure ^= Int32(1) << lane
-            number = first_row + (lane >> lane_bits)
-            redo(
-                answer_at(values, indices, number, k, order),
-                row_at(scores, stride, number, length, order),
-                least_key(hardware.shuffle(pick(best, k - 1), lane) & ~mask, order),
-                order,
-            )
+    bits, place = score_at(index, row, kept_scores, config), seat
+    if cutlass.const_expr(order.size == 4):  # noqa: SIM102
+        if hardware.ballot(muddled) != 0:
+            place = true_place(keys_of(bits, order), k, lanes)
+    if (seat < k) & (number < rows):
+        write(answer, place, bits, index, order)
 
 
 @cute.jit
@@ -139,18 +135,17 @@ def launch(
     stride: Int64,
     length: Int32,
     k: Int32,
-    lane_bits: Int32,
-    chunks: Int32,
     threads: Int32,
     stream: CUstream,
     config: cutlass.Constexpr[Lanes],
 ) -> None:
-    sort_rows(scores, values, indices, rows, stride, length, k, lane_bits, chunks, config).launch(
-        grid=[(rows - 1) // (threads >> lane_bits) + 1, 1, 1],
+    sort_rows(scores, values, indices, rows, stride, length, k, config).launch(
+        grid=[(rows - 1) // (threads // config.lanes) + 1, 1, 1],
         block=[threads, 1, 1],
+        smem=threads * config.room * VECTOR_BYTES,
         max_number_threads=[512, 1, 1],
-        min_blocks_per_mp=2,  # up to 64 registers, so that all of a chunk's loads go out at once
-        preferred_smem_carveout=0,
+        min_blocks_per_mp=2,  # up to 64 registers, so that all of a lane's loads go out at once
+        preferred_smem_carveout=60,  # per cent: room for 1,024 threads' vectors
         use_pdl=config.dependent,
         stream=stream,
     )

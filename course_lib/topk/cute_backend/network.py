@@ -1,48 +1,75 @@
-"""Sorting networks on a thread's registers. The loops run while the kernel is compiled, and
-leave a straight run of maximum and minimum instructions.
+"""Sorting networks: on one thread's registers, and across the lanes that share a row.
+
+The loops run while the kernel is compiled, and leave a straight run of instructions.
 """
 
 import cutlass
-from cutlass import Int32
+import cutlass.cute as cute
+from cutlass import Boolean, Int32
+
+from . import hardware, team
+from .variants import log2
 
 
-def _exchange(keys: list[Int32], i: int, j: int) -> None:
-    keys[i], keys[j] = cutlass.max(keys[i], keys[j]), cutlass.min(keys[i], keys[j])
+def exchange(a: Int32, b: Int32) -> list[Int32]:
+    return [cutlass.max(a, b), cutlass.min(a, b)]
 
 
-def _merge_halves(keys: list[Int32], places: range) -> None:
-    """Batcher's odd-even merge of the two sorted halves of `places`."""
-    if len(places) == 2:
-        _exchange(keys, places[0], places[1])
-    else:
-        _merge_halves(keys, places[0::2])
-        _merge_halves(keys, places[1::2])
-        for i in range(1, len(places) - 1, 2):
-            _exchange(keys, places[i], places[i + 1])
+def merge(ours: list[Int32], theirs: list[Int32]) -> list[Int32]:
+    """Batcher's odd-even merge of two sorted lists."""
+    if not ours or not theirs:
+        return ours + theirs
+    if len(ours) == len(theirs) == 1:
+        return exchange(ours[0], theirs[0])
+    (first, *evens), odds = merge(ours[::2], theirs[::2]), merge(ours[1::2], theirs[1::2])
+    middle = [key for a, b in zip(odds, evens, strict=False) for key in exchange(a, b)]
+    return [first, *middle, *odds[len(evens) :], *evens[len(odds) :]]
 
 
-def sort(keys: list[Int32]) -> list[Int32]:
-    """A power of two of keys, greatest first: 5 exchanges for 4 keys, 19 for 8, 63 for 16."""
+def sort(keys: list[Int32], most: int) -> list[Int32]:
+    """The `most` greatest keys, greatest first. The compiler drops what only the rest need."""
+    if len(keys) == 1:
+        return keys
+    half = 1 << log2(len(keys) - 1)
+    return merge(sort(keys[:half], most), sort(keys[half:], most))[:most]
+
+
+def sort_bitonic(keys: list[Int32]) -> list[Int32]:
+    """Sort keys that fall and then rise: exchange at half their length, a quarter, and so on."""
     if len(keys) == 1:
         return keys
     half = len(keys) // 2
-    keys = sort(keys[:half]) + sort(keys[half:])
-    _merge_halves(keys, range(len(keys)))
-    return keys
+    upper, lower = zip(*map(exchange, keys[:half], keys[half:]), strict=True)
+    return sort_bitonic(list(upper)) + sort_bitonic(list(lower))
 
 
-def split(ours: list[Int32], theirs: list[Int32]) -> tuple[list[Int32], list[Int32]]:
-    """The better half of two sorted lists, sorted, and the worse half, in no order.
+@cute.jit
+def keep(ours: Int32, theirs: Int32, greater: Boolean) -> Int32:
+    """This lane's half of an exchange between two lanes."""
+    return cutlass.max(ours, theirs) if greater else cutlass.min(ours, theirs)
 
-    Pairing the best of one list with the worst of the other leaves winners that fall and then
-    rise. Such a *bitonic* list is sorted by exchanges at half its length, a quarter, and so on.
+
+def merge_lanes(keys: list[Int32], lanes: int) -> Int32:
+    """Each lane brings sorted keys, a power of two up to `lanes`. Lane i gets the i-th best of all.
+
+    A round merges pairs of lists, whose lanes differ in one bit of their number. So the merged
+    list is spread over twice as many lanes, and no two of them do the same work.
     """
-    pairs = list(zip(ours, reversed(theirs), strict=True))
-    winners = [cutlass.max(a, b) for a, b in pairs]
-    gap = len(winners) // 2
-    while gap:
-        for i in range(len(winners)):
-            if not i & gap:
-                _exchange(winners, i, i + gap)
-        gap //= 2
-    return winners, [cutlass.min(a, b) for a, b in pairs]
+    held, lane = len(keys), team.lane()
+    bits = [1 << i for i in (*range(log2(held), log2(lanes)), *reversed(range(log2(held))))]
+    gaps: list[int] = []  # the bits that say which part of its list a lane has, weightiest first
+    for bit, next_bit in zip(bits, [*bits[1:], 0], strict=True):
+        if bit >= held:  # The lists are still shorter than `lanes`, so all their keys stay.
+            gaps.insert(0, bit)
+        else:  # The best of each list meet the worst of the other, and the losers are dropped.
+            gaps.append(bit)
+            theirs = [hardware.shuffle_xor(key, bit) for key in reversed(keys[bit:])]
+            keys = list(map(cutlass.max, keys[:bit], theirs))
+        # Every second list is laid out backwards, so that its best face its next partner's worst.
+        forwards = (lane & next_bit) == 0
+        for gap in gaps:
+            theirs = [hardware.shuffle_xor(key, gap) for key in keys[:: -1 if gap == bit else 1]]
+            greater = ((lane & gap) == 0) == forwards
+            keys = [keep(a, b, greater) for a, b in zip(keys, theirs, strict=True)]
+        keys = sort_bitonic(keys)
+    return keys[0]

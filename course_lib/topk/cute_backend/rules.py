@@ -1,12 +1,13 @@
 """Which kernels take a shape, and with which numbers. Plain Python: it needs no GPU and no DSL.
 
 rows                             kernel
-N <= 512 and k <= 16             lanes: sorting networks in registers
+short, with k <= 32              lanes: sorting networks in registers
 up to 64 KiB, or many of them    select, one block a row: one tile, or streamed
 few and long                     select, a cluster of 2 to 8 blocks a row
 too few or too long for that     maxima first, then select on those, then a second look
 """
 
+import math
 from typing import NamedTuple
 
 from . import odds
@@ -60,21 +61,35 @@ def power_above(n: int) -> int:
     return 1 << max(0, n - 1).bit_length()
 
 
+def few_rows(rows: int, card: Card) -> bool:
+    """Whether there are so few that a warp for each leaves the card waiting, not working."""
+    return rows <= 8 * card.multiprocessors
+
+
+def suits_lanes(rows: int, n: int, k: int, order: Order, card: Card) -> bool:
+    """A row must fit in a warp's registers. Near that limit, select is better for a large k."""
+    vectors = n // order.per_vector
+    fits = k <= WARP and vectors <= WARP * TILE_VECTORS
+    return fits and (n <= 512 or power_above(k) * vectors <= 2048 or few_rows(rows, card))
+
+
 def lanes_step(rows: int, n: int, k: int, order: Order, aligned: bool, card: Card) -> Step:
-    # Merging across lanes costs, so each takes 32 scores, unless that would split a cache line
-    # among too many loads or leave the card idle.
-    few = rows * n <= 1024 * card.multiprocessors
-    chunk = 8 if k <= 8 and n <= (256 if few else 8) else 16
-    busy = min(WARP, power_above(ceil_div(n, chunk)))
-    lanes = busy if few else min(busy, max(power_above(ceil_div(n, 32)), 2 * order.size))
-    if order.size == 2 and aligned and n > 16 * lanes:
-        chunk = 32  # still only four loads
-    # When all the blocks run at once, one or two large ones a multiprocessor spread most evenly.
+    vectors = max(1, n // order.per_vector)
+    # Popping takes the least time for one row, but it takes a whole warp, and k rounds.
+    popping = k <= 8 and vectors > (2 * k if few_rows(rows, card) else max(64, 16 * k))
+    # Otherwise a row gets about as many lanes as each has vectors: more would mean more merging.
+    fewest = max(2, k, math.isqrt(vectors - 1) + 1, ceil_div(vectors, TILE_VECTORS))
+    lanes = WARP if popping else power_above(fewest)
+    held = power_above(ceil_div(vectors, lanes)) if n >= order.per_vector else 0
+    # A block reads at least 4 KiB, or it would end faster than the card can start the next.
+    threads = max(64, min(512, power_above(4096 * lanes // (n * order.size))))
     each = ceil_div(rows * lanes, card.multiprocessors)
-    threads = max(WARP, min(512, power_above(each))) if each <= 1024 else 128
-    variant = Lanes(order, max(4, power_above(k)), chunk, aligned, card.clusters)
-    numbers = (n, k, log2(lanes), ceil_div(n, lanes * chunk), threads)
-    return Step(variant, numbers, "lanes", f"a short row and a small k: {lanes} lanes a row")
+    if 768 < each <= 1024:  # All blocks just fit at once, and large ones spread most evenly.
+        threads = 512 if held < TILE_VECTORS else 256
+    threads = min(threads, max(64, power_above(each)))
+    variant = Lanes(order, lanes, held, aligned, popping, card.clusters)
+    reason = f"a short row and a small k: {lanes} lanes a row"
+    return Step(variant, (n, k, threads), "lanes", reason)
 
 
 def tiles_of(vectors: int, team: Select) -> int:
@@ -137,7 +152,7 @@ def steps_for(
     rows: int, n: int, k: int, order: Order, ordered: bool, aligned: bool, card: Card
 ) -> list[Step]:
     """The launches for a call: one, or the three of maxima first."""
-    if n <= 512 and k <= 16:
+    if suits_lanes(rows, n, k, order, card):
         return [lanes_step(rows, n, k, order, aligned, card)]
     vectors = n // order.per_vector
     team = team_for(rows, vectors, k, order, card)

@@ -82,6 +82,13 @@ def start_dependent(dependent: bool) -> None:
         hardware.let_next_kernel_start()
 
 
+def start_with(addresses: Int64, dependent: bool) -> None:
+    """`start_dependent`, for a kernel that finds its addresses first. Give their OR."""
+    if dependent:
+        hardware.wait_with_addresses(addresses)
+        hardware.let_next_kernel_start()
+
+
 def thread() -> Int32:
     return Int32(cute.arch.thread_idx()[0])
 

@@ -1,76 +1,120 @@
-"""Tickets: 32-bit keys with the index in their low bits, which a sorting network moves as one.
+"""Tickets: 32-bit keys with a number in their low bits, which a sorting network moves as one.
 
-A 16-bit score fits beside its index. An fp32 score must give up the bits under `mask`.
+The number is counted down from `mask`, so that the lowest wins a tie. A 16-bit key fits beside
+it. An fp32 key must give up its bits under `mask`, and tickets that agree on the rest are *twins*:
+they may be in the wrong order.
 """
+
+import functools
 
 import cutlass
 import cutlass.cute as cute
-from cutlass import Int32
+from cutlass import Boolean, Int32, Uint32
 
-from . import hardware
-from .keys import LOWEST_KEY
-from .rows import Row, load_bits, load_vector
+from . import hardware, network, team
+from .keys import pack
 from .variants import Lanes, Order
 
-NO_TICKET = -(2**31)
+LEAST, GREATEST = -(2**31), 2**31 - 1
+LOW_HALVES, HIGH_HALVES = 0x5410, 0x7632  # of two words, for `hardware.permute_bytes`
 
 
-def tickets_of(word: Int32, tags: list[Int32], mask: Int32, order: Order) -> list[Int32]:
-    """The tickets of a word's scores. A tag is an index with the bits of `mask` flipped."""
+def keys_of(word: Int32, order: Order) -> Int32:
+    """A word's scores as integers that sort as they do. Cheaper than `keys.key_of`."""
     # Adding zero turns -0.0 into 0.0, and every NaN into the greatest pattern there is.
     word = hardware.multiply_add(word, order.word(order.format.one), 0, order.format.kind)
     negative = word >> 31 if order.size == 4 else hardware.permute_bytes(word, word, 0xBB99)
     keys = word ^ (negative & order.word(order.sign - 1))
-    keys = keys if order.largest else ~keys
+    return keys if order.largest else ~keys
+
+
+def tickets_of(keys: list[Int32], numbers: list[Int32], mask: int, order: Order) -> list[Int32]:
+    """A ticket for each number. `keys` are words, so 16-bit ones come in pairs."""
     if order.size == 4:
-        return [(keys & ~mask) | tags[0]]
+        return [hardware.blend(key, mask - n, mask) for key, n in zip(keys, numbers, strict=True)]
+    pairs = zip(numbers[::2], numbers[1::2], strict=True)
+    tags = [order.word(mask) - low - high * 2**16 for low, high in pairs]
     return [
-        hardware.permute_bytes(tag, keys, half)
-        for tag, half in zip(tags, (0x5410, 0x7610), strict=False)
+        hardware.permute_bytes(tag, key, halves)
+        for tag, key in zip(tags, keys, strict=True)
+        for halves in (LOW_HALVES, HIGH_HALVES)
     ]
 
 
-def least_key(ticket: Int32, order: Order) -> Int32:
-    """A key below that of any fp32 score whose ticket is at least this one.
+def zoom_in(keys: list[Int32], last: Int32, mask: int) -> list[Int32]:
+    """New fp32 keys that lose nothing under `mask`, and tell the twins of ticket `last` apart.
 
-    Tickets negate by flipping bits, which is one off from `keys.key_of`, and put NaN further out.
+    In exchange, all better keys become equal, and so do all worse ones.
     """
-    return cutlass.max(cutlass.min(ticket, order.format.infinity), LOWEST_KEY + 2) - 2
+    worse = cutlass.max(last & ~mask, LEAST + 1) - 1
+    better = cutlass.min(last | mask, GREATEST - 1) + 1
+    return [(cutlass.min(cutlass.max(key, worse), better) - worse) * (mask + 1) for key in keys]
+
+
+def twin_left_out(tickets: list[Int32], last: Int32, mask: int) -> Boolean:
+    """Whether a ticket below `last` is its twin. Unsigned, the nearest below is furthest above."""
+    nearest = functools.reduce(cutlass.max, [Uint32(ticket - last) for ticket in tickets])
+    return nearest > Uint32(~(last & mask))
 
 
 @cute.jit
-def load_one(row: Row, index: Int32, order: cutlass.Constexpr[Order]) -> Int32:
-    bits = Int32(order.last_score)
-    if index < row.length:
-        bits = load_bits(row, index, order)
-    return bits
+def pop(tickets: list[Int32], k: Int32) -> Int32:
+    """Take the best of a whole warp's sorted lists, k times. Lane i gets the i-th."""
+    mine = Int32(LEAST)
+    for place in cutlass.range(k, unroll=2):
+        best = hardware.warp_max(tickets[0])
+        if tickets[0] == best:
+            tickets = [*tickets[1:], Int32(LEAST)]
+        if team.lane() == place:
+            mine = best
+    return mine
 
 
-def load_tickets(
-    row: Row, first: Int32, lanes: Int32, mask: Int32, config: Lanes
-) -> tuple[list[Int32], list[Int32]]:
-    """This lane's next tickets, and the words they came from. Padding loses even ties, by index."""
-    order = config.order
-    if config.aligned:
-        vectors = [first + v * lanes for v in range(config.chunk // order.per_vector)]
-        words = [word for vector in vectors for word in load_vector(row, vector, order)]
-        tags = [mask - at * order.per_vector - i for at in vectors for i in range(order.per_vector)]
-    else:
-        places = [first + i * lanes for i in range(config.chunk)]
-        words, tags = [load_one(row, at, order) for at in places], [mask - at for at in places]
-    each = len(tags) // len(words)
-    groups = [
-        tickets_of(word, tags[w * each : (w + 1) * each], mask, order)
-        for w, word in enumerate(words)
-    ]
-    return [ticket for group in groups for ticket in group], words
+def contest(tickets: list[Int32], k: Int32, config: Lanes) -> Int32:
+    """The i-th best of a row's tickets, in its lane i, for i below k."""
+    tickets = network.sort(tickets, config.lanes)
+    if config.popping:
+        return pop(tickets, k)
+    missing = (1 << (len(tickets) - 1).bit_length()) - len(tickets)
+    return network.merge_lanes(tickets + [Int32(LEAST)] * missing, config.lanes)
 
 
 @cute.jit
-def score_of(ticket: Int32, index: Int32, row: Row, order: cutlass.Constexpr[Order]) -> Int32:
-    """A winner's bits. A 16-bit score is all in its ticket, unless it is a zero or a NaN."""
-    key = (ticket if cutlass.const_expr(order.largest) else ~ticket) >> 16
-    bits = key ^ ((key >> 31) & 0x7FFF)
-    if (bits == 0) | (bits == 0x7FFF) | (order.size == 4):
-        bits = load_bits(row, index, order)
-    return bits
+def choose(
+    words: list[Int32],
+    numbers: list[Int32],
+    mask: cutlass.Constexpr[int],
+    k: Int32,
+    config: cutlass.Constexpr[Lanes],
+) -> tuple[Int32, Boolean]:
+    """Give the numbers of exactly the best k scores to a row's first k lanes.
+
+    They are in order too, unless some lane of the warp also returns True.
+    """
+    order, seat = config.order, team.lane() & (config.lanes - 1)
+    keys = [keys_of(word, order) for word in words]
+    tickets = tickets_of(keys, numbers, mask, order)
+    mine, muddled = contest(tickets, k, config), Boolean(False)
+    if cutlass.const_expr(order.size == 4):
+        last, before = (
+            hardware.shuffle(mine, team.lane() - seat + k - 1),
+            hardware.shuffle_up(mine, 1),
+        )
+        muddled = (Uint32(mine ^ before) <= mask) & (seat > 0) & (seat < k)
+        if hardware.ballot(twin_left_out(tickets, last, mask)) != 0:
+            closer = tickets_of(zoom_in(keys, last, mask), numbers, mask, order)
+            mine, muddled = contest(closer, k, config), Boolean(True)
+    return mask & ~mine, muddled
+
+
+@cute.jit
+def true_place(key: Int32, k: Int32, lanes: cutlass.Constexpr[int]) -> Int32:
+    """How many of the k winners beat this lane's. Equal keys are in the right order already."""
+    place, seat = Int32(0), team.lane() & (lanes - 1)
+    if seat >= k:
+        key = Int32(LEAST)
+    for first in cutlass.range(0, k, min(lanes, 8), unroll=1):
+        for i in cutlass.range_constexpr(min(lanes, 8)):
+            theirs = hardware.shuffle(key, team.lane() - seat + first + i)
+            place += Int32(pack(theirs, first + i) > pack(key, seat))
+    return place

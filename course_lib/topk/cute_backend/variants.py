@@ -113,10 +113,27 @@ class Lanes(NamedTuple):
     """The sorting-network kernel, in which a few lanes share a short row."""
 
     order: Order
-    places: int  # k, rounded up to 4, 8 or 16
-    chunk: int  # scores that a lane loads at a time: 8, 16 or 32
+    lanes: int  # to a row: a power of two from 2 to 32, and at least k
+    vectors: int  # that a lane loads: 1, 2, 4 or 8; or 0 if a row is shorter than a vector
     aligned: bool  # every row is whole, aligned vectors
+    popping: bool = False  # a warp takes its best ticket k times, in place of merging lists
     dependent: bool = False
+
+    @property
+    def maxima_first(self) -> bool:
+        """Whether a lane has so many scores that two small contests beat one large one."""
+        return self.vectors > 2 if self.popping else self.vectors * self.order.per_vector > 8
+
+    @property
+    def room(self) -> int:
+        """Vectors of shared memory for each lane. The DSL has no empty tensors."""
+        return max(1, self.vectors)
+
+    @property
+    def mask(self) -> int:
+        """The bits that an index takes up. Loose scores can need one more."""
+        scores = self.lanes * self.room * self.order.per_vector
+        return (scores if self.aligned else 2 * scores) - 1
 
 
 Variant = Select | Maxima | Lanes

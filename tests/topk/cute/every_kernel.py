@@ -8,8 +8,9 @@ from course_lib.topk import explain, topk
 ROWS = len(hard_inputs.KINDS) - 1
 CASES = [  # rows, N, k, dtype, largest, and a word of the reason for the choice of kernel
     (ROWS, 256, 8, torch.float32, True, "lanes"),
+    (2000, 255, 8, torch.float32, False, "8 lanes"),
     (ROWS, 77, 16, torch.bfloat16, False, "lanes"),
-    (ROWS + 1, 1001, 20, torch.bfloat16, True, "32 threads holds"),
+    (ROWS + 1, 1001, 40, torch.bfloat16, True, "32 threads holds"),
     (ROWS, 5003, 900, torch.float32, False, "256 threads holds"),
     (3 * ROWS, 20_001, 50, torch.float32, True, "streams"),
     (ROWS, 50_001, 300, torch.float16, True, "cluster"),

@@ -23,8 +23,8 @@ def test_each_kernel_compiles(arch, tmp_path):
     fp32, bf16, fp16 = Order(FP32, True), Order(BF16, False), Order(FP16, True)
     for number, variant in enumerate(
         [
-            Lanes(fp32, 8, 16, aligned=True, dependent=newer),
-            Lanes(bf16, 16, 16, aligned=False, dependent=newer),
+            Lanes(fp32, 32, 4, aligned=True, popping=True, dependent=newer),
+            Lanes(bf16, 8, 2, aligned=False, dependent=newer),
             Maxima(fp16, dependent=newer),
             Select(bf16, 32, vectors=4, dependent=newer),
             Select(fp32, 256, dependent=newer),

@@ -43,9 +43,12 @@ def test_every_launch_fits_the_card_and_covers_its_row(rows, n, k, order, card):
             assert variant.teams * team.shared_bytes(variant, capacity) <= SHARED_BYTES[card]
             assert variant.blocks == 1 or card.clusters
         elif isinstance(variant, variants.Lanes):
-            _, _, lane_bits, chunks, threads = numbers
-            assert n <= chunks * variant.chunk << lane_bits <= 512
-            assert k <= variant.places <= variant.chunk and 32 <= threads <= 512
+            threads = numbers[-1]
+            assert n // order.per_vector <= variant.lanes * variant.vectors
+            assert n - 1 <= variant.mask
+            assert k <= variant.lanes <= 32 and threads in (64, 128, 256, 512)
+            assert variant.lanes == 32 or not variant.popping
+            assert threads * variant.room * variants.VECTOR_BYTES <= SHARED_BYTES[card]
 
 
 def test_all_shapes_share_a_few_variants():
@@ -54,12 +57,12 @@ def test_all_shapes_share_a_few_variants():
         step.variant
         for rows in spread[:28:2]
         for n in spread
-        for k in (1, 5, 16, 17, 100, 256, 300, 1000, 2048)
+        for k in (1, 3, 5, 16, 17, 100, 256, 300, 1000, 2048)
         for aligned in (False, True)
         if k <= n
         for step in rules.steps_for(rows, n, k, FP32, True, aligned, rules.H100)
     }
-    assert len(found) <= 64  # docs/topk.md states this
+    assert len(found) <= 96  # docs/topk.md states this
 
 
 @pytest.mark.parametrize(("rank", "shares"), [(40, 1), (300, 1), (25, 8)])
