@@ -6,11 +6,12 @@ import torch
 from torch import Tensor
 from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
 from torch.autograd import forward_ad
-from torch.compiler import is_compiling
+from torch.compiler import is_compiling, is_dynamo_compiling
 from torch.overrides import has_torch_function_unary
 
 from course_lib.topk.arguments import check_backend, check_out, check_types, fill_out
 from course_lib.topk.dispatch import Explanation, describe, run
+from course_lib.topk.shortcuts import find, remember
 from course_lib.topk.torch_op import topk_op
 
 TopK = torch.return_types.topk
@@ -59,21 +60,20 @@ def topk(
     >>> values, indices
     (tensor([7., 7.]), tensor([1, 3]))
     """
-    if (
-        out is None
-        and is_plain(input)
-        and type(k) is type(dim) is int
-        and type(largest) is type(sorted) is bool
-    ):
-        return TopK(run(input, k, dim, largest, sorted, backend))
+    if out is None and not is_dynamo_compiling():
+        launcher = find(input, k, dim, largest, sorted, backend)
+        if launcher is not None:
+            return TopK(launcher(input))
 
     k, dim = check_types(input, k, dim, largest, sorted)
     check_backend(backend)
     if out is not None:
         check_out(input, out)
-    select = run if is_plain(input) else topk_op
-    values, indices = select(input, k, dim, largest, sorted, backend)
+    plain = is_plain(input)
+    values, indices = (run if plain else topk_op)(input, k, dim, largest, sorted, backend)
     if out is None:
+        if plain:
+            remember(input, k, dim, largest, sorted, backend)
         return TopK((values, indices))
     filled = fill_out(out[0], values), fill_out(out[1], indices)
     return torch.return_types.topk_out(filled)  # type: ignore[attr-defined, no-any-return]

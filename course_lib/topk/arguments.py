@@ -78,8 +78,9 @@ def check_dtype(input: Tensor) -> None:
 
 def check_k(k: int, n: int) -> None:
     """Refuse a k that a row of n elements cannot give."""
-    for holds in (k >= 0, k <= n):  # torch._check also takes the symbolic sizes of torch.compile
-        torch._check(holds, lambda: f"selected index k out of range: k is {k}, of {n} elements")
+    for holds in (k >= 0, k <= n):
+        if holds is not True:  # torch._check takes symbolic sizes too, but imports SymPy to do so
+            torch._check(holds, lambda: f"selected index k out of range: k is {k}, of {n} elements")
 
 
 def check_values(input: Tensor, k: int, dim: int) -> int:

@@ -116,7 +116,7 @@ def prepare(
         if backend or isinstance(error, torch.OutOfMemoryError):
             raise
         _failures[name] = f"it failed to build a kernel ({type(error).__name__}: {error})"
-        warnings.warn(f"topk stops using {name}: {_failures[name]}", RuntimeWarning, stacklevel=4)
+        warnings.warn(f"topk stops using {name}: {_failures[name]}", RuntimeWarning, stacklevel=5)
         return prepare(input, k, dim, largest, sorted, None)
     return launcher
 
@@ -128,23 +128,29 @@ def _call(
     return values.contiguous(), indices.contiguous()
 
 
-def run(
+def look_up(
     input: Tensor, k: int, dim: int, largest: bool, sorted: bool, backend: str | None
-) -> tuple[Tensor, Tensor]:
-    """The top k of a tensor that really holds its data. A repeated call costs one look-up."""
-    device = input.get_device()
-    if input.is_cuda and device != torch._C._cuda_getDevice():
-        with device_of(input):
-            return run(input, k, dim, largest, sorted, backend)
+) -> Launcher:
+    """The launcher for a call's signature, which is prepared the first time that it is seen."""
     sorted = sorted or torch._C._get_deterministic_algorithms()
-    where = device if input.is_cuda else input.device
-    signature = (input.shape, input.stride(), input.dtype, where, k, dim, largest, sorted, backend)
+    layout = (input.shape, input.stride(), input.dtype, input.device)
+    signature = (*layout, k, dim, largest, sorted, backend)
     launcher = _launchers.get(signature)
     if launcher is None:
         if len(_launchers) >= MOST_LAUNCHERS:
             _launchers.clear()  # compiled kernels are kept elsewhere, so refilling is cheap
         launcher = _launchers[signature] = prepare(input, k, dim, largest, sorted, backend)
-    return launcher(input)
+    return launcher
+
+
+def run(
+    input: Tensor, k: int, dim: int, largest: bool, sorted: bool, backend: str | None
+) -> tuple[Tensor, Tensor]:
+    """The top k of a tensor that really holds its data. A repeated call costs one look-up."""
+    if input.is_cuda and input.get_device() != torch._C._cuda_getDevice():
+        with device_of(input):
+            return run(input, k, dim, largest, sorted, backend)
+    return look_up(input, k, dim, largest, sorted, backend)(input)
 
 
 def describe(

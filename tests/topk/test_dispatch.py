@@ -14,6 +14,7 @@ from course_lib.topk import (
     last_dim_row_major_ok,
     normalise_dim,
     reference,
+    shortcuts,
     topk,
     unflatten_last_dim,
 )
@@ -39,6 +40,7 @@ def backends(monkeypatch):
     monkeypatch.setattr(dispatch, "load", modules.get)
     monkeypatch.setattr(dispatch, "on_a_gpu", lambda x: True)
     monkeypatch.setattr(dispatch, "_launchers", {})
+    monkeypatch.setattr(shortcuts, "known", {})
     monkeypatch.setattr(dispatch, "_failures", {})
     return SimpleNamespace(modules=modules, prepared=prepared)
 
@@ -85,9 +87,13 @@ def test_a_launcher_is_shared_only_by_calls_of_one_signature(backends):
 
 def test_the_cache_is_bounded(backends, monkeypatch):
     monkeypatch.setattr(dispatch, "MOST_LAUNCHERS", 4)
+    monkeypatch.setattr(shortcuts, "MOST_KS", 4)
     for n in range(1, 20):
         assert topk(torch.arange(n), 1).indices.item() == n - 1
-        assert len(dispatch._launchers) <= 4
+        assert len(dispatch._launchers) <= 4 and len(shortcuts.known[1]) <= shortcuts.MOST_CALLS
+    for k in range(1, 20):
+        assert topk(torch.arange(20), k).indices[-1] == 20 - k
+        assert len(shortcuts.known) <= 4
 
 
 def test_cute_refuses_a_cpu_tensor():
@@ -104,6 +110,7 @@ import torch
 from course_lib.topk import *
 x = torch.arange(5.0)
 print(topk(x, 2).indices, topk_ragged([x, x[:3]], 1)[1].flatten())
+assert "sympy" not in sys.modules, "a first call would wait for that import"
 print(explain(x, 2), explain(x, 2, backend="triton"), sep="\\n")
 """
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
