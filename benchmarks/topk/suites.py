@@ -93,7 +93,7 @@ def first_calls(chosen: list[Trial], backend: str | None) -> list[Row]:
     """Each trial in a new process with empty caches, and then in another with what that left."""
     with tempfile.TemporaryDirectory() as folder:
         tasks = [(time_first_call, t, backend, f"{folder}/{i}") for i, t in enumerate(chosen)]
-        at_once = max(1, (os.cpu_count() or 1) // 2)
+        at_once = max(1, (os.cpu_count() or 1) // 8)  # a Triton call compiles in several threads
         rounds = [tasks[first : first + at_once] for first in range(0, len(tasks), at_once)]
         cold, warm = ([row for some in rounds for row in side_by_side(some, 300)] for _ in range(2))
     return [
@@ -120,7 +120,7 @@ SUITES = {
     "others": Suite(trials.others, in_a_graph),
     "eager": Suite(trials.small, eagerly),
     "memory": Suite(trials.memory, extra_memory, "MB", baseline="allowance"),
-    "compile": Suite(trials.one_of_each, None, "s", "later process", "empty cache"),
+    "compile": Suite(trials.first_calls, None, "s", "later process", "empty cache"),
     "ragged": Suite(trials.ragged, ragged, baseline="loop over torch.topk"),
     "cpu": Suite(trials.on_the_cpu, on_the_cpu),
 }

@@ -107,22 +107,54 @@ def others() -> list[Trial]:
     layouts = ["dim_0", "column_major", "every_other", "offset_by_one", "padded_rows"]
     dtypes = [torch.float16, torch.float64, torch.uint8, torch.int16, torch.int32, torch.int64]
     near_n = [(16384, 64), (2048, 1024), (256, 8192), (16, 131072), (1, 1 << 21)]
+    near_n += [(1024, 50_000), (1, 1 << 24)]
+    many_winners = [(128, 2048, 2047), (1024, 4096, 4095), (16, 1 << 20, 1 << 18)]
     return [
         *(Trial(layout, *shape, layout=layout) for layout in layouts for shape in shapes),
         *(Trial(str(dtype), *shape, dtype) for dtype in dtypes for shape in shapes),
         *(Trial("smallest", *shape, largest=False) for shape in shapes),
         *(Trial("k near N", rows, n, k) for rows, n in near_n for k in (n // 2, n - 1)),
-        *(Trial("k near N, unsorted", rows, n, n - 1, sorted=False) for rows, n in near_n),
+        *(
+            Trial("k near N, unsorted", rows, n, k, sorted=False)
+            for rows, n in near_n
+            for k in (n // 2, n - 1)
+        ),
+        *(
+            Trial("large k, integers", *shape, dtype, sorted=flag)
+            for dtype in (torch.uint8, torch.int16, torch.int64)
+            for shape in many_winners
+            for flag in (True, False)
+        ),
     ]
 
 
 def small() -> list[Trial]:
     shapes = [(1, 64, 4), (64, 256, 8), (8, 4096, 64), (1, VOCABULARY, 50)]
-    return [Trial("small", *shape, sorted=flag) for shape in shapes for flag in (True, False)]
+    trials = [Trial("small", *shape) for shape in shapes] + [
+        Trial("small", 64, 256, 8, torch.int32),
+        Trial("small", 16, 1024, 64, torch.uint8),
+        Trial("small", 16, 1024, 64, layout="dim_0"),
+        Trial("small", 16, 1024, 1000, torch.int16),
+        Trial("small", 1, 2048, 1024, torch.int16),
+        Trial("small", 1, 8192, 32, torch.int64),
+        Trial("small", 1, 20_000, 10_000, torch.float64),
+    ]
+    return [replace(trial, sorted=flag) for trial in trials for flag in (True, False)]
 
 
 def one_of_each() -> list[Trial]:
     return [Trial("regimes", *shape) for shape in REGIMES]
+
+
+def first_calls() -> list[Trial]:
+    """The CuTe kernels, and the Triton calls with the most or the largest kernels to compile."""
+    return [
+        *one_of_each(),
+        Trial("others", 4, VOCABULARY, 50, torch.int32),
+        Trial("others", 1, 1 << 24, 100, torch.int32),
+        Trial("others", 4, 256, 32, torch.int64),
+        Trial("others", 4, 1 << 22, 30_000, torch.float64),
+    ]
 
 
 def memory() -> list[Trial]:
@@ -132,6 +164,7 @@ def memory() -> list[Trial]:
         Trial("others", 64, 262144, 1024, layout="dim_0"),
         Trial("others", 64, 262144, 16, torch.uint8),
         Trial("others", 16, 131072, 65536),
+        Trial("others", 1, 1 << 24, 1 << 23),
     ]
 
 

@@ -4,7 +4,7 @@ A call takes up to three steps, which `pipeline` chooses from the shape:
 
     narrow   `maxima`: of a long row, keep only the k groups with the best maxima
     select   `radix` in one block, or `radix_blocks` in many: the k winners, in index order
-    sort     `network` for up to 512, and `merge` for more
+    sort     `network` for up to 512, `merge` for more, and `long_sort` for a great many
 
 The number of rows, N and k are run-time values. Tile widths and group sizes are powers of two, so
 for one dtype, direction and kind of layout all sizes share fewer than 100 compiled variants. (A

@@ -1,4 +1,4 @@
-"""Merge sort, for more winners than one network holds: sort short runs, and merge them in pairs."""
+"""Merge sort, for more winners than one network holds: sort short runs, and merge them."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from course_lib.topk.triton_backend.rows import Rows, View, load_keys
 from course_lib.topk.triton_backend.schedule import Buffer
 
 TILE = 256  # also the length of the first runs
-WARPS = 1
+FEW_ELEMENTS = 2**17
 
 
 class Runs(NamedTuple):
@@ -75,37 +75,77 @@ def count_ahead_of_tile(
     return count_ahead(run, keys, least, most, WINS_TIES)
 
 
-@triton.jit(do_not_specialize=["k", "length", "run"])
-def merge_kernel(
-    data: tl.const, view: View, k: tl.tensor, length: tl.tensor, run: tl.tensor,
-    source: Runs, target: Runs, out: Output, TILE: tl.constexpr,
-) -> None:  # fmt: skip
-    """Move a tile to its place in the merge of its run and the neighbouring one.
+@triton.jit
+def place_in_pair(
+    row_keys: tl.tensor, length: tl.tensor, run: tl.tensor,
+    first: tl.tensor, position: tl.tensor, keys: tl.tensor,
+) -> tl.tensor:  # fmt: skip
+    """A tile's places in the merge of its run and the neighbouring one.
 
     An element's place is the number ahead of it in its own run plus the number in the other.
     """
-    row, first = row_and_tile(view, length, TILE)
     own = first // run * run
     other = own ^ run
-    row_keys = source.keys + row * length
-    position = first + tl.arange(0, TILE)
-    inside = position < length
-    keys = tl.load(row_keys + position, inside)
-    index = tl.load(source.indices + row * length + position, inside)
-    ends = tl.load(row_keys + tl.minimum(first + tl.arange(0, 2) * (TILE - 1), length - 1))
-
+    ends = tl.load(row_keys + tl.minimum(first + tl.arange(0, 2) * (keys.numel - 1), length - 1))
     rivals = tl.minimum(tl.maximum(length - other, 0), run)
     if other < own:  # the earlier run holds the lower indices
         ahead = count_ahead_of_tile(row_keys + other, rivals, keys, ends, True)
     else:
         ahead = count_ahead_of_tile(row_keys + other, rivals, keys, ends, False)
-    place = tl.minimum(own, other) + (position - own) + ahead
+    return tl.minimum(own, other) + (position - own) + ahead
 
-    if run < length - run:
+
+@triton.jit
+def place_among(
+    row_keys: tl.tensor, length: tl.tensor, run: tl.tensor,
+    first: tl.tensor, position: tl.tensor, keys: tl.tensor, WAYS: tl.constexpr,
+) -> tl.tensor:  # fmt: skip
+    """The same for WAYS runs, all searched at once: more work in all, but fewer launches."""
+    start = first // (WAYS * run) * (WAYS * run)
+    runs = start + tl.arange(0, WAYS)[None, :] * run
+    keys, position = keys[:, None], position[:, None]
+    ahead = tl.zeros((keys.numel, WAYS), runs.dtype)
+    step = run
+    while step > 0:
+        place = runs + ahead + (step - 1)
+        exists = place < tl.minimum(runs + run, length)
+        rival = tl.load(row_keys + place, exists)
+        beats = exists & ((rival > keys) | ((rival == keys) & (place < position)))
+        ahead += tl.where(beats, step, 0)
+        step //= 2
+    return start + tl.sum(ahead, axis=1)
+
+
+@triton.jit(do_not_specialize=["k", "length", "run"])
+def merge_kernel(
+    data: tl.const, view: View, k: tl.tensor, length: tl.tensor, run: tl.tensor,
+    source: Runs, target: Runs, out: Output, TILE: tl.constexpr, WAYS: tl.constexpr,
+) -> None:  # fmt: skip
+    """Move a tile to its place in the merge of WAYS neighbouring runs."""
+    row, first = row_and_tile(view, length, TILE)
+    row_keys = source.keys + row * length
+    position = first + tl.arange(0, TILE)
+    inside = position < length
+    keys = tl.load(row_keys + position, inside)
+    index = tl.load(source.indices + row * length + position, inside)
+    if WAYS == 2:
+        place = place_in_pair(row_keys, length, run, first, position, keys)
+    else:
+        place = place_among(row_keys, length, run, first, position, keys, WAYS)
+
+    if run < tl.cdiv(length, WAYS):
         tl.store(target.keys + row * length + place, keys, inside)
         tl.store(target.indices + row * length + place, index, inside)
     else:  # the last merge
         write_ranked(data, view, k, out, row, place, index, inside & (place < k), keys)
+
+
+def ways_for(rows: Rows) -> int:
+    """How many runs to merge at a time. Few elements wait for launches, and many for memory."""
+    elements = rows.count * rows.length
+    if elements > FEW_ELEMENTS:
+        return 2
+    return 16 if 2 * elements <= FEW_ELEMENTS and rows.length > 4 * TILE else 4
 
 
 def write_sorted(rows: Rows, k: int, out: Output) -> None:
@@ -117,7 +157,9 @@ def write_sorted(rows: Rows, k: int, out: Output) -> None:
     )
     programs, warps = rows.count * triton.cdiv(length, TILE), network.warps_for(TILE)
     rows.launch(runs_kernel, programs, k, length, source, TILE, 32 * warps, warps=warps)
-    run = TILE
+    run, ways = TILE, ways_for(rows)
+    tile, warps = (TILE, 1) if ways == 2 else (2 * TILE // ways, 4)
+    shared = (merge_kernel, rows.count * triton.cdiv(length, tile), k, length)
     while run < length:
-        rows.launch(merge_kernel, programs, k, length, run, source, target, out, TILE, warps=WARPS)
-        source, target, run = target, source, 2 * run
+        rows.launch(*shared, run, source, target, out, tile, ways, warps=warps)
+        source, target, run = target, source, ways * run

@@ -84,6 +84,20 @@ def deal(x: tl.tensor, THREADS: tl.constexpr) -> tl.tensor:
 
 
 @triton.jit
+def best_tags(
+    keys: tl.tensor, tags: tl.tensor, K: tl.constexpr, THREADS: tl.constexpr
+) -> tl.tensor:
+    """The tags of the K greatest keys, best first. The lower tag wins a tie."""
+    return unpack_index(bitonic_topk(deal(pack(keys, tags), THREADS), K))
+
+
+@triton.jit
+def half_of(keys: tl.tensor, half: tl.tensor) -> tl.tensor:
+    """The low (0) or high (1) half of 64-bit keys, as int32 keys. The low half has no sign."""
+    return tl.where(half == 0, keys ^ 2**31, keys >> 32).to(tl.int32)
+
+
+@triton.jit
 def best_indices(
     data: tl.tensor, view: View, k: tl.tensor, row: tl.tensor, first: tl.tensor,
     N: tl.constexpr, K: tl.constexpr, THREADS: tl.constexpr,
@@ -91,14 +105,18 @@ def best_indices(
     """The indices of the K best among the N positions from `first` on, best first."""
     position = tl.max_contiguous(tl.arange(0, N), 1)[None, :]  # no vector loads: see `deal`
     keys = load_keys(data, view, row, index_at(view, k, row, first + position))
-    tag = position  # breaks ties, and its low bits say where the key came from
-    if keys.dtype.primitive_bitwidth == 64:
-        # Too wide to pack: sort by the low half, and let that order break the high half's ties.
-        low = keys.to(tl.int32) ^ -(2**31)
-        by_low = unpack_index(bitonic_sort(deal(pack(low, position), THREADS), N))
+    if keys.dtype.primitive_bitwidth < 64:
+        best = best_tags(keys, position, K, THREADS)
+    elif K < N:  # too wide to pack: sort by the low half, and let that break the high half's ties
+        by_low = best_tags(half_of(keys, 0), position, N, THREADS)
         keys = load_keys(data, view, row, index_at(view, k, row, first + by_low))
-        keys, tag = (keys >> 32).to(tl.int32), position * N + by_low
-    best = unpack_index(bitonic_topk(deal(pack(keys, tag), THREADS), K))
+        best = best_tags(half_of(keys, 1), position * N + by_low, K, THREADS)
+    else:  # the same as a loop, since one network compiles in half the time of two
+        best, half = tl.broadcast_to(position, keys.shape), 0
+        while half < 2:
+            best = best_tags(half_of(keys, half), position * N + best, N, THREADS) & (N - 1)
+            keys = load_keys(data, view, row, index_at(view, k, row, first + best))
+            half += 1
     return index_at(view, k, row, first + (best & (N - 1)))
 
 

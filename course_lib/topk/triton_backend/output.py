@@ -46,6 +46,11 @@ def value_of(keys: tl.tensor, element: tl.tensor, mask: tl.tensor, view: View) -
 
 
 @triton.jit
+def offset_of(out: Output, k: tl.tensor, row: tl.tensor, rank: tl.tensor) -> tl.tensor:
+    return (row // out.step * k + rank) * out.step + row % out.step
+
+
+@triton.jit
 def write_ranked(
     data: tl.tensor, view: View, k: tl.tensor, out: Output,
     row: tl.tensor, rank: tl.tensor, index: tl.tensor, mask: tl.tensor, keys: tl.tensor = None,
@@ -53,7 +58,7 @@ def write_ranked(
     """Report element `index` of `row` at `rank`. Passing its key saves a scattered load."""
     element = address(data, view, row, index)
     value = tl.load(element, mask) if keys is None else value_of(keys, element, mask, view)
-    offset = (row // out.step * k + rank) * out.step + row % out.step
+    offset = offset_of(out, k, row, rank)
     tl.store(out.elements + offset, value, mask)
     tl.store(out.indices + offset, index, mask)
 

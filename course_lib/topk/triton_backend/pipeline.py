@@ -5,19 +5,21 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Callable
+from types import ModuleType
 
 import triton
 from torch import Tensor
 
-from course_lib.topk.triton_backend import maxima, merge, network, radix, radix_blocks
+from course_lib.topk.triton_backend import long_sort, maxima, merge, network, radix, radix_blocks
 from course_lib.topk.triton_backend.output import Output, new_output, write_in_order
-from course_lib.topk.triton_backend.replay import Replay
+from course_lib.topk.triton_backend.replay import replay
 from course_lib.topk.triton_backend.rows import Rows, rows_of
 from course_lib.topk.triton_backend.schedule import Buffer, Schedule
 
 SHORT_ROW = 256  # one warp's network takes this many positions faster than a selection could
 FEW_ROWS = 256  # about as many as run at once; with fewer, a launch costs more than it saves
 SMALL_INPUT = 2**20  # elements; the whole GPU counts these before one block has selected twice
+SMALLEST_SAVING = 8  # with smaller groups, two selections in many blocks cost more than one
 SHORTEST_GROUPED = (8192, 1024)  # the least N for which group maxima pay: few rows, and many
 
 
@@ -32,14 +34,13 @@ def group_size(rows: Rows, k: int) -> int:
     balanced = min(64, 1 << ((rows.n // k).bit_length() // 2))
     group = min(balanced, max(16, 4096 // triton.next_power_of_2(k)))
     two_slow_selections = rows.n > radix.LONGEST_ROW and k * group > radix.LONGEST_ROW // 2
-    return 1 if two_slow_selections and rows.count * rows.n <= SMALL_INPUT else group
+    saves_little = group < SMALLEST_SAVING or rows.count * rows.n <= SMALL_INPUT
+    return 1 if two_slow_selections and saves_little else group
 
 
-def worth_selecting(length: int, k: int, sorted: bool) -> bool:
-    """Whether to select k of `length` positions first, rather than sort them all."""
-    if length <= SHORT_ROW or length == k:
-        return False
-    return not sorted or 4 * k < 3 * length
+def worth_selecting(rows: Rows, k: int) -> bool:
+    """Whether to select k of the positions before sorting, rather than sort them all."""
+    return rows.length > SHORT_ROW and 4 * k < 3 * rows.length
 
 
 def narrow(rows: Rows, k: int) -> Rows:
@@ -50,25 +51,44 @@ def narrow(rows: Rows, k: int) -> Rows:
     return rows.only(select(narrow(maxima.group_maxima(rows, group), k), k), group)
 
 
+def selector_for(rows: Rows) -> ModuleType:
+    return radix if rows.length <= radix.LONGEST_ROW else radix_blocks
+
+
 def select(rows: Rows, k: int) -> Buffer:
     """The indices of the k best of each row, increasing."""
-    return (radix if rows.length <= radix.LONGEST_ROW else radix_blocks).select(rows, k)
+    winners: Buffer = selector_for(rows).select(rows, k)
+    return winners
+
+
+def sorter_for(rows: Rows) -> Callable[[Rows, int, Output], None]:
+    """The quickest way to sort all the positions of `rows`."""
+    if rows.length <= network.LONGEST_ROW:
+        return network.write_sorted
+    return long_sort.write_sorted if long_sort.pays(rows) else merge.write_sorted
+
+
+def network_suffices(rows: Rows, k: int) -> bool:
+    """Whether a row is sorted sooner than it is selected from. 64-bit keys are sorted twice."""
+    return rows.length <= SHORT_ROW and (k <= 32 or rows.key_dtype.itemsize < 8)
 
 
 def schedule_topk(
     input: Tensor, k: int, dim: int, largest: bool, sorted: bool
 ) -> tuple[Schedule, Output]:
     """Narrow, select, sort: each step only where it pays."""
-    rows = narrow(rows_of(input, dim, largest), k)
-    if worth_selecting(rows.length, k, sorted):
-        rows = rows.only(select(rows, k))
+    rows, sorted = rows_of(input, dim, largest), sorted and k > 1
+    if sorted or rows.count > FEW_ROWS or rows.n > radix.LONGEST_ROW:  # else one launch does it all
+        rows = narrow(rows, k)
     out = new_output(rows, k)
-    if not sorted and rows.length > SHORT_ROW:
-        write_in_order(rows, k, out)
-    elif rows.length <= network.LONGEST_ROW:
-        network.write_sorted(rows, k, out)
+    if sorted or network_suffices(rows, k):
+        if worth_selecting(rows, k):
+            rows = rows.only(select(rows, k))
+        sorter_for(rows)(rows, k, out)
+    elif k < rows.length:
+        selector_for(rows).write_unsorted(rows, k, out)
     else:
-        merge.write_sorted(rows, k, out)
+        write_in_order(rows, k, out)
     return rows.schedule, out
 
 
@@ -78,7 +98,7 @@ def prepare(
     """`topk` as a function of the tensor alone, for any that is laid out like `input`."""
     schedule, out = schedule_topk(input, k, dim, largest, sorted)
     if input.is_cuda and not triton.knobs.runtime.interpret:
-        return Replay(schedule, out, input)
+        return replay(schedule, out, input)
     return functools.partial(interpret, schedule, out)
 
 
@@ -103,14 +123,15 @@ def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[
     'of 50,257 elements only the 50 best groups of 32 can win; one network sorts the 50 winners'
     """
     schedule, _ = schedule_topk(input, k, dim, largest, sorted)
-    names = [launch.kernel.fn.__name__.removesuffix("_kernel") for launch in schedule.launches]
+    names = [step.name for step in schedule.steps]
     repeats = [(name, len(list(same))) for name, same in itertools.groupby(names)]
     kernels = " > ".join(name if count == 1 else f"{name} x{count}" for name, count in repeats)
 
     rows = rows_of(input, dim, largest)
-    if (group := group_size(rows, k)) > 1:
+    if "maxima" in names:
+        group = group_size(rows, k)
         start = f"of {rows.n:,} elements only the {k:,} best groups of {group} can win"
-    elif "select" in names:
+    elif "select" in names or "report" in names:
         start = f"a row of {rows.n:,} fits one block's registers"
     elif "histogram" in names:
         start = f"k is too large for group maxima, and a row of {rows.n:,} for one block"
@@ -119,9 +140,9 @@ def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[
     finish = {
         "network": f"one network sorts the {k:,} winners",
         "merge": f"{k:,} winners are too many for one network",
-        "copy": "the winners need no sorting",
+        "gather": f"{k:,} winners are enough for PyTorch's radix sort to beat merging",
     }
-    return kernels, f"{start}; {finish[names[-1]]}"
+    return kernels, f"{start}; {finish.get(names[-1], 'the winners need no sorting')}"
 
 
 def refusal(input: Tensor, k: int, dim: int) -> str | None:

@@ -10,7 +10,8 @@ import triton
 import triton.language as tl
 
 from course_lib.topk.triton_backend.keys import lowest
-from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys
+from course_lib.topk.triton_backend.output import Output, offset_of
+from course_lib.topk.triton_backend.rows import Rows, View, address, index_at, load_keys
 from course_lib.topk.triton_backend.schedule import Buffer
 
 LONGEST_ROW = 16384
@@ -64,13 +65,41 @@ def select_kernel(
     store_best(load_keys(data, view, row, index), index, k, winners + row * k)
 
 
+@triton.jit(do_not_specialize=["k"])
+def report_kernel(data: tl.const, view: View, k: tl.tensor, out: Output, N: tl.constexpr) -> None:
+    """Select, and write the winners where they need no sorting: one launch instead of two."""
+    row = tl.program_id(0).to(tl.int64)
+    index = index_at(view, k, row, tl.arange(0, N))
+    keys = load_keys(data, view, row, index)
+    threshold = find_threshold(keys, k)
+    wins, slot = compact(keys, threshold, k - tl.sum((keys > threshold).to(tl.int32)))
+    tl.store(out.indices + offset_of(out, k, row, slot), index, wins)
+    tl.debug_barrier()  # threads now read what other threads stored
+    first = 0
+    while first < k:  # a few values at a time: addresses for all N would not fit the registers
+        rank = first + tl.arange(0, N // 8)
+        offset = offset_of(out, k, row, rank)
+        winner = tl.load(out.indices + offset, rank < k, 0)
+        tl.store(out.elements + offset, tl.load(address(data, view, row, winner)), rank < k)
+        first += N // 8
+
+
+def width_for(rows: Rows) -> int:
+    return max(256, int(triton.next_power_of_2(rows.length)))
+
+
 def warps_for(width: int) -> int:
     return min(16, max(1, width // (32 * PER_THREAD)))
 
 
 def select(rows: Rows, k: int) -> Buffer:
     """The indices of the k best of each row, increasing, of at most LONGEST_ROW positions."""
-    width = max(256, triton.next_power_of_2(rows.length))
-    winners = rows.scratch(k, rows.index_dtype)
+    width, winners = width_for(rows), rows.scratch(k, rows.index_dtype)
     rows.launch(select_kernel, rows.count, k, winners, width, warps=warps_for(width))
     return winners
+
+
+def write_unsorted(rows: Rows, k: int, out: Output) -> None:
+    """Report the k best of each row in index order, of at most LONGEST_ROW positions."""
+    width = width_for(rows)
+    rows.launch(report_kernel, rows.count, k, out, width, warps=warps_for(width))

@@ -11,13 +11,16 @@ import math
 import triton
 import triton.language as tl
 
+from course_lib.topk.triton_backend.counting import count_bytes
 from course_lib.topk.triton_backend.keys import key_type, lowest
+from course_lib.topk.triton_backend.output import Output, write_ranked
 from course_lib.topk.triton_backend.radix import compact
 from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys, row_and_part
 from course_lib.topk.triton_backend.schedule import Buffer
 
 TILE = 1024
 WARPS = 2
+STORE_WARPS = 4
 MOST_PARTS = 2048
 ENOUGH_BLOCKS = 4096
 
@@ -42,7 +45,10 @@ def pivot_digit(histogram: tl.tensor, k: tl.tensor) -> tuple[tl.tensor, tl.tenso
 def follow_pivots(
     histograms: tl.tensor, k: tl.tensor, places: tl.tensor, KEY: tl.constexpr
 ) -> tuple[tl.tensor, tl.tensor]:
-    """The least key with the k-th key's first `places` digits, and how many winners have them."""
+    """The least key with the k-th key's first `places` digits, and how many winners have them.
+
+    The empty histogram of a pass that was skipped adds the digit 0, and leaves k as it is.
+    """
     threshold = tl.full((), lowest(KEY), KEY)
     k = k.to(histograms.dtype.element_ty)
     place = 0
@@ -62,18 +68,21 @@ def histogram_kernel(
     KEY: tl.constexpr = key_type(data.dtype.element_ty)
     row, part = row_and_part(view, rows)
     histograms += row * KEY.primitive_bitwidth // 8 * 256
-    threshold, _ = follow_pivots(histograms, k, place, KEY)
+    threshold, wanted = follow_pivots(histograms, k, place, KEY)
     # A mask of the bytes above this one, which the earlier passes have settled.
     decided = (tl.full((), -256, tl.int64) << (KEY.primitive_bitwidth - 8 - 8 * place)).to(KEY)
     histogram = tl.zeros((256,), view.INDEX)
-    tile = part * tiles
-    while tile < (part + 1) * tiles:
+    tile, end = part * tiles, (part + 1) * tiles
+    if place >= 4:  # four bytes tell most keys apart: if all that match will win, stop counting
+        matching = tl.load(histograms + (place - 1) * 256 + digit_of(threshold, place - 1))
+        end = tl.where(matching <= wanted, tile, end)
+    while tile < end:
         index = index_at(view, k, row, tile * TILE + tl.arange(0, TILE))
         keys = load_keys(data, view, row, index)
         matches = (index < view.n) & ((keys ^ threshold) & decided == 0)
         digits = digit_of(keys, place)
         if tl.sum(matches.to(tl.int32)) > TILE // 64:
-            histogram += tl.histogram(digits, 256, mask=matches)
+            histogram += count_bytes(digits, matches)
         else:  # after two passes hardly a key matches, and counting them singly is cheaper
             tl.atomic_add(histograms + place * 256 + digits, 1, matches, sem="relaxed")
         tile += 1
@@ -95,31 +104,36 @@ def sum_of_first(counts: tl.tensor, n: tl.tensor) -> tl.tensor:
 @triton.jit(do_not_specialize=["k", "rows", "tiles"])
 def compact_kernel(
     data: tl.const, view: View, k: tl.tensor, rows: tl.tensor, tiles: tl.tensor,
-    histograms: tl.tensor, tallies: tl.tensor, winners: tl.tensor,
-    TILE: tl.constexpr,
+    histograms: tl.tensor, tallies: tl.tensor, winners: tl.tensor, out: Output, TILE: tl.constexpr,
 ) -> None:  # fmt: skip
-    """Store this part's winners after those of earlier parts; with no `winners`, only tally."""
+    """Store this part's winners after earlier parts', in `winners` or `out`. Or else, tally."""
     KEY: tl.constexpr = key_type(data.dtype.element_ty)
     PLACES: tl.constexpr = KEY.primitive_bitwidth // 8
+    STORES: tl.constexpr = winners is not None or out is not None
     row, part = row_and_part(view, rows)
     threshold, ties = follow_pivots(histograms + row * PLACES * 256, k, PLACES, KEY)
     parts = tl.num_programs(0) // rows
     tallies += row * 2 * parts
     above, tied = tl.zeros((), view.INDEX), tl.zeros((), view.INDEX)
-    if winners is not None:
+    if STORES:
         above, tied = sum_of_first(tallies, part), sum_of_first(tallies + parts, part)
     tile = part * tiles
     while tile < (part + 1) * tiles:
         index = index_at(view, k, row, tile * TILE + tl.arange(0, TILE))
         keys = load_keys(data, view, row, index)
-        if winners is not None:
+        if STORES:
             ties_taken = tl.minimum(tied, ties)
             wins, slot = compact(keys, threshold, ties - ties_taken)
-            tl.store(winners + row * k + above + ties_taken + slot, index, wins)
-        above += tl.sum((keys > threshold).to(tl.int32))
-        tied += tl.sum((keys == threshold).to(tl.int32))
+            wins &= index < view.n  # after a skipped pass, `ties` may leave room for padding
+            if out is None:
+                tl.store(winners + row * k + above + ties_taken + slot, index, wins)
+            else:
+                write_ranked(data, view, k, out, row, above + ties_taken + slot, index, wins)
+        counts = tl.sum(tl.where(keys > threshold, 1 << 16, (keys == threshold).to(tl.int32)))
+        above += counts >> 16
+        tied += counts & 0xFFFF
         tile += 1
-    if winners is None:
+    if not STORES:
         tl.store(tallies + part, above)
         tl.store(tallies + parts + part, tied)
 
@@ -131,17 +145,26 @@ def tiles_per_part(rows: Rows) -> int:
     return int(triton.cdiv(tiles, parts))
 
 
-def select(rows: Rows, k: int) -> Buffer:
-    """The indices of the k best of each row, increasing."""
+def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | None) -> None:
     tiles = tiles_per_part(rows)
     parts, places = triton.cdiv(rows.length, tiles * TILE), rows.key_dtype.itemsize
     histograms = rows.scratch(places * 256, rows.index_dtype, zeroed=True)
     tallies = rows.scratch(2 * parts, rows.index_dtype)
-    winners = rows.scratch(k, rows.index_dtype)
 
     shared = (rows.count * parts, k, rows.count, tiles, histograms)
     for place in range(places):
         rows.launch(histogram_kernel, *shared, place, TILE, warps=WARPS)
-    rows.launch(compact_kernel, *shared, tallies, None, TILE, warps=WARPS)
-    rows.launch(compact_kernel, *shared, tallies, winners, TILE, warps=WARPS)
+    rows.launch(compact_kernel, *shared, tallies, None, None, TILE, warps=WARPS)
+    rows.launch(compact_kernel, *shared, tallies, winners, out, TILE, warps=STORE_WARPS)
+
+
+def select(rows: Rows, k: int) -> Buffer:
+    """The indices of the k best of each row, increasing."""
+    winners = rows.scratch(k, rows.index_dtype)
+    find_and_store(rows, k, winners, None)
     return winners
+
+
+def write_unsorted(rows: Rows, k: int, out: Output) -> None:
+    """Report the k best of each row, in index order."""
+    find_and_store(rows, k, None, out)

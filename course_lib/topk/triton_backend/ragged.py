@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 import triton
@@ -17,7 +18,6 @@ from course_lib.topk.triton_backend import radix
 from course_lib.topk.triton_backend.network import best_indices
 from course_lib.topk.triton_backend.output import Output, write_ranked
 from course_lib.topk.triton_backend.radix import store_best
-from course_lib.topk.triton_backend.replay import starter
 from course_lib.topk.triton_backend.rows import View, load_keys
 
 PER_LAUNCH = 64
@@ -70,6 +70,13 @@ def ragged_kernel(
     rank_in_place(
         data, View(n, step, (), (0,), out.indices, 1, LARGEST, tl.int32), k, row, out, K, THREADS
     )
+
+
+def starter(compiled: Any) -> Callable[[int, int, Sequence[Any]], None]:
+    """A function of (programs, stream, arguments) that launches one compiled variant unchecked."""
+    run = compiled.run  # loads it onto the current device
+    settings = (compiled.function, compiled.packed_metadata, None, None, None)  # no profiler hooks
+    return lambda programs, stream, arguments: run(programs, 1, 1, stream, *settings, *arguments)
 
 
 def launch(

@@ -1,12 +1,15 @@
 """Running a schedule on a GPU with little Python in the way.
 
 `kernel[grid](...)` inspects every argument to find the compiled variant, which takes longer than a
-small kernel runs. Here that happens once. A call then allocates, fills in addresses and launches.
+small kernel runs. Here that happens once. A call then allocates and makes one tuple of numbers,
+the buffers' addresses and then the constants, from which each launch picks its own.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 import torch
@@ -14,93 +17,81 @@ from torch import Tensor
 
 from course_lib.interop.readonly import ConstTensorWrapper, const_address
 from course_lib.topk.launching import allocator, stream_finder
+from course_lib.topk.triton_backend.compiling import compile_all, parameters, starter
 from course_lib.topk.triton_backend.output import Output
-from course_lib.topk.triton_backend.schedule import Buffer, Launch, Schedule, substitute
+from course_lib.topk.triton_backend.schedule import Buffer, Call, Schedule
 
 ALIGNMENT = 128  # of scratch buffers, in bytes: a cache line
 
-
-def starter(compiled: Any) -> Callable[[int, int, Sequence[Any]], None]:
-    """A function of (programs, stream, arguments) that launches one compiled variant unchecked."""
-    run = compiled.run  # loads it onto the current device
-    settings = (compiled.function, compiled.packed_metadata, None, None, None)  # no profiler hooks
-    return lambda programs, stream, arguments: run(programs, 1, 1, stream, *settings, *arguments)
+# The constants, and for each step a function and what picks its numbers: None if it takes tensors.
+Program = tuple[tuple[int, ...], list[tuple[Callable[..., None], Any]]]
 
 
-class Replay:
+def replay(
+    schedule: Schedule, out: Output, example: Tensor
+) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
     """A function from a CUDA tensor, laid out like `example`, to its values and indices."""
+    offsets, scratch_bytes, zeroed_bytes = pack([b for b in schedule.buffers if b not in out])
+    new_values = allocator(out.elements.shape, example.dtype, example.device)
+    new_indices = allocator(out.elements.shape, torch.int64, example.device)
+    new_scratch = allocator((scratch_bytes,), torch.uint8, example.device)
+    current_stream = stream_finder(example.device)
+    build = functools.partial(program, schedule, out, offsets)
+    # Triton compiles one variant for an input on a 16-byte boundary and one for the rest.
+    programs = {const_address(example) % 16 == 0: build(example)}
 
-    def __init__(self, schedule: Schedule, out: Output, example: Tensor) -> None:
-        self.schedule, self.out, self.device = schedule, out, example.device
-        self.stream = stream_finder(self.device)
-        self.new_values = allocator(out.elements.shape, example.dtype, self.device)
-        self.new_indices = allocator(out.elements.shape, torch.int64, self.device)
-        # All scratch buffers share one allocation, with those that start at zero in front.
-        scratch = [buffer for buffer in schedule.buffers if buffer not in out]
-        self.offsets: dict[Buffer, int] = {}
-        self.scratch_bytes = self.zeroed_bytes = 0
-        for buffer in sorted(scratch, key=lambda buffer: not buffer.zeroed):
-            self.offsets[buffer] = self.scratch_bytes
-            self.scratch_bytes += buffer.nbytes + -buffer.nbytes % ALIGNMENT
-            if buffer.zeroed:
-                self.zeroed_bytes = self.scratch_bytes
-        # Triton compiles one variant for an input on a 16-byte boundary and one for the rest.
-        self.variants: dict[bool, list[CompiledLaunch]] = {}
-        self.compile(example)
-
-    def compile(self, input: Tensor) -> list[CompiledLaunch]:
-        known = {self.schedule.input: ConstTensorWrapper(input)}
-        launches = [CompiledLaunch(launch, known) for launch in self.schedule.launches]
-        self.variants[const_address(input) % 16 == 0] = launches
-        return launches
-
-    def __call__(self, input: Tensor) -> tuple[Tensor, Tensor]:
-        out, address = self.out, const_address(input)
-        values, indices = self.new_values(), self.new_indices()
-        addresses = {
-            self.schedule.input: address,
-            out.elements: values.data_ptr(),
-            out.indices: indices.data_ptr(),
-        }
-        if self.scratch_bytes:
-            scratch = input.new_empty(self.scratch_bytes, dtype=torch.uint8)
-            if self.zeroed_bytes:
-                scratch[: self.zeroed_bytes].zero_()
-            start = scratch.data_ptr()
-            addresses |= {buffer: start + offset for buffer, offset in self.offsets.items()}
-        stream = self.stream()
-        for launch in self.variants.get(address % 16 == 0) or self.compile(input):
-            launch(addresses, stream)
+    def run(input: Tensor) -> tuple[Tensor, Tensor]:
+        values, indices, address = new_values(), new_indices(), const_address(input)
+        aligned, stream = address % 16 == 0, current_stream()
+        constants, steps = programs.get(aligned) or programs.setdefault(aligned, build(input))
+        numbers: tuple[int, ...] = (address, values.data_ptr(), indices.data_ptr())
+        if scratch_bytes:
+            scratch = new_scratch()
+            if zeroed_bytes:
+                scratch[:zeroed_bytes].zero_()
+            numbers += tuple(map(scratch.data_ptr().__add__, offsets.values()))
+        numbers += constants
+        for start, pick in steps:
+            if pick:
+                start(pick(numbers), stream)
+            else:
+                start(scratch)
         return values, indices
 
-
-class CompiledLaunch:
-    """One launch, which knows where among its arguments the addresses go."""
-
-    def __init__(self, launch: Launch, known: dict[Buffer, Any]) -> None:
-        kernel, self.programs, self.arguments, warps = launch
-        examples = substitute(self.arguments, lambda buffer: known.get(buffer, buffer))
-        self.start = starter(kernel.warmup(*examples, grid=(self.programs,), num_warps=warps))
-        self.pointers = buffers_among(self.arguments)
-        self.records = [
-            (place, argument, pointers)
-            for place, argument in enumerate(self.arguments)
-            if isinstance(argument, tuple) and (pointers := buffers_among(argument))
-        ]
-
-    def __call__(self, addresses: dict[Buffer, int], stream: int) -> None:
-        arguments = filled(self.arguments, self.pointers, addresses)
-        for place, record, pointers in self.records:
-            arguments[place] = tuple(filled(record, pointers, addresses))
-        self.start(self.programs, stream, arguments)
+    return run
 
 
-def buffers_among(items: tuple[Any, ...]) -> list[int]:
-    return [place for place, item in enumerate(items) if isinstance(item, Buffer)]
+def pack(buffers: list[Buffer]) -> tuple[dict[Buffer, int], int, int]:
+    """Offsets into one allocation, its size, and how many bytes at its front start at zero."""
+    offsets, end, zeroed_end = {}, 0, 0
+    for buffer in sorted(buffers, key=lambda buffer: not buffer.zeroed):
+        offsets[buffer] = end
+        end += buffer.nbytes + -buffer.nbytes % ALIGNMENT
+        if buffer.zeroed:
+            zeroed_end = end
+    return offsets, end, zeroed_end
 
 
-def filled(items: tuple[Any, ...], places: list[int], addresses: dict[Buffer, int]) -> list[Any]:
-    result = list(items)
-    for place in places:
-        result[place] = addresses[items[place]]
-    return result
+def program(schedule: Schedule, out: Output, offsets: dict[Buffer, int], input: Tensor) -> Program:
+    """Compile the steps, and find where each one's arguments stand among a call's numbers."""
+    buffers = [schedule.input, out.elements, out.indices, *offsets]
+    places: dict[Buffer | int, int] = {buffer: place for place, buffer in enumerate(buffers)}
+    kernels = iter(compile_all(schedule.launches, {schedule.input: ConstTensorWrapper(input)}))
+    steps: list[tuple[Callable[..., None], Any]] = []
+    for step in schedule.steps:
+        if isinstance(step, Call):
+            steps.append((functools.partial(call_on_views, step, offsets), None))
+            continue
+        compiled = next(kernels)
+        letters, arguments = zip(*parameters(compiled, step.arguments), strict=True)
+        pick = itemgetter(*(places.setdefault(argument, len(places)) for argument in arguments))
+        steps.append((starter(compiled, step.programs, "".join(letters), input.get_device()), pick))
+    return tuple(constant for constant in places if isinstance(constant, int)), steps
+
+
+def call_on_views(call: Call, offsets: dict[Buffer, int], scratch: Tensor) -> None:
+    def view(buffer: Buffer) -> Tensor:
+        room = scratch[offsets[buffer] : offsets[buffer] + buffer.nbytes]
+        return room.view(buffer.dtype).view(buffer.shape)
+
+    call.function(*map(view, call.buffers))

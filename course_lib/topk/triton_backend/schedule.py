@@ -41,12 +41,27 @@ class Launch(NamedTuple):
     arguments: tuple[Any, ...]
     warps: int
 
+    @property
+    def name(self) -> str:
+        return str(self.kernel.fn.__name__).removesuffix("_kernel")
+
+
+class Call(NamedTuple):
+    """A step that PyTorch takes: a function of the buffers' tensors."""
+
+    function: Callable[..., None]
+    buffers: tuple[Buffer, ...]
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
 
 @dataclass
 class Schedule:
     input: Buffer
     buffers: list[Buffer] = field(default_factory=list)
-    launches: list[Launch] = field(default_factory=list)
+    steps: list[Launch | Call] = field(default_factory=list)
 
     def new(self, shape: tuple[int, ...], dtype: torch.dtype, zeroed: bool = False) -> Buffer:
         """Ask for a contiguous buffer."""
@@ -56,7 +71,15 @@ class Schedule:
 
     def launch(self, kernel: Any, programs: int, *arguments: Any, warps: int) -> None:
         """Ask for `kernel[(programs,)](*arguments, num_warps=warps)`."""
-        self.launches.append(Launch(kernel, programs, arguments, warps))
+        self.steps.append(Launch(kernel, programs, arguments, warps))
+
+    def call(self, function: Callable[..., None], *buffers: Buffer) -> None:
+        """Ask for `function(*tensors)`."""
+        self.steps.append(Call(function, buffers))
+
+    @property
+    def launches(self) -> list[Launch]:
+        return [step for step in self.steps if isinstance(step, Launch)]
 
     def run(self, input: Tensor) -> dict[Buffer, Any]:
         """Make the buffers and the launches, in the ordinary way. Returns each buffer's tensor."""
@@ -64,8 +87,12 @@ class Schedule:
         for buffer in self.buffers:
             make = torch.zeros if buffer.zeroed else torch.empty
             tensors[buffer] = make(buffer.shape, dtype=buffer.dtype, device=input.device)
-        for kernel, programs, arguments, warps in self.launches:
-            kernel[(programs,)](*substitute(arguments, tensors.get), num_warps=warps)
+        for step in self.steps:
+            if isinstance(step, Call):
+                step.function(*map(tensors.get, step.buffers))
+            else:
+                kernel, programs, arguments, warps = step
+                kernel[(programs,)](*substitute(arguments, tensors.get), num_warps=warps)
         return tensors
 
 

@@ -13,7 +13,15 @@ from course_lib.teaching.judge import fault
 from course_lib.teaching.triton_checks import trace
 from course_lib.topk import triton_backend
 from course_lib.topk.arguments import DTYPES
-from course_lib.topk.triton_backend import merge, network, pipeline, radix, radix_blocks, rows
+from course_lib.topk.triton_backend import (
+    long_sort,
+    merge,
+    network,
+    pipeline,
+    radix,
+    radix_blocks,
+    rows,
+)
 
 quick = settings(max_examples=15, deadline=None, derandomize=True, database=None)
 
@@ -57,6 +65,9 @@ def tiny_tiles(monkeypatch):
     for module, name, value in [
         (network, "LONGEST_ROW", 8),
         (merge, "TILE", 8),
+        (merge, "FEW_ELEMENTS", 0),
+        (long_sort, "FEW_ELEMENTS", 0),
+        (long_sort, "MERGED_UP_TO", dict.fromkeys((1, 2, 4, 8), 50)),
         (radix, "LONGEST_ROW", 64),
         (radix_blocks, "TILE", 64),
         (radix_blocks, "MOST_PARTS", 2),
@@ -81,7 +92,10 @@ PATHS = {
     "select > network": (61, 5, True),
     "maxima x2 > select x3 > network": (2203, 2, True),
     "histogram x4 > compact x2 > runs > merge x2": (150, 21, True),
-    "histogram x4 > compact x2 > copy": (150, 90, False),
+    "histogram x4 > compact x2": (150, 90, False),
+    "histogram x4 > compact x2 > keys > sort > gather": (150, 70, True),
+    "report": (61, 45, False),
+    "copy": (61, 61, False),
     "runs > merge x3": (43, 39, True),
 }
 
@@ -98,6 +112,34 @@ def test_each_path_is_exact_and_stays_inside_its_tensors(tiny_tiles, monkeypatch
     check(x, k, 1, True, sorted)
 
 
+@pytest.mark.parametrize("few, n, merges", [(50, 43, "merge x2"), (1000, 43, "merge")])
+def test_few_elements_are_merged_many_runs_at_a_time(tiny_tiles, monkeypatch, few, n, merges):
+    monkeypatch.setattr(merge, "FEW_ELEMENTS", few)
+    monkeypatch.setattr(long_sort, "FEW_ELEMENTS", few)
+    x = hard_inputs.make("few_values", 1, n, torch.int16)
+    assert triton_backend.plan(x, n - 1, 1, True, True)[0] == f"runs > {merges}"
+    check(x, n - 1, 1, True, True)
+
+
+def test_wide_keys_are_counted_only_until_they_are_told_apart(tiny_tiles):
+    x = hard_inputs.make("random_bits", 1, 150, torch.int64)
+    tied = x.clone().fill_(7)
+    saved = check(tied, 90, 1, True, False).passes - check(x, 90, 1, True, False).passes
+    assert saved == pytest.approx(4)
+
+
+def test_padding_is_no_winner_when_the_threshold_stops_at_the_lowest_key(tiny_tiles):
+    """The chosen groups hold exactly k elements, so all match the lowest key's first bytes."""
+    x = torch.full((1, 129), torch.iinfo(torch.int64).min)
+    x[0, -1] += 1
+    whole = rows.rows_of(x, 1, largest=True)
+    last_group = whole.scratch(1, torch.int32)
+    whole.schedule.call(lambda chosen: chosen.fill_(2), last_group)
+    winners = radix_blocks.select(whole.only(last_group, group=64), 1)
+    with trace(x):
+        assert whole.schedule.run(x)[winners].tolist() == [[128]]
+
+
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 @pytest.mark.parametrize("largest", [True, False])
 def test_a_merge_restores_each_value_from_its_key(tiny_tiles, dtype, largest):
@@ -109,6 +151,7 @@ def test_a_merge_restores_each_value_from_its_key(tiny_tiles, dtype, largest):
 def test_rows_may_be_spread_over_dimensions_that_do_not_merge():
     x = hard_inputs.make("few_values", 1, 4 * 5 * 9 * 4).view(4, 5, 9, 4)[1:, ::2, :, :3]
     check(x, 4, 2, False, True)
+    check(x.transpose(0, 2).repeat(30, 1, 1, 1)[:, :1], 40, 0, True, False)
     check(x[:1].expand(2, -1, -1, -1), 2, 3, True, True)
 
 

@@ -1,8 +1,11 @@
 """What the Triton backend decides from shapes alone: memory, variants, and that it all compiles."""
 
 import os
+import re
+import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -41,7 +44,7 @@ def variants(rows, n, k):
     return found
 
 
-@pytest.mark.parametrize("n, k", [(100, 5), (4096, 64), (50_000, 50), (50_000, 20_000)])
+@pytest.mark.parametrize("n, k", [(100, 5), (4096, 64), (50_000, 50), (400_000, 280_000)])
 def test_one_row_needs_the_same_variants_as_256(n, k):
     assert all(variants(rows, n, k) == variants(1, n, k) for rows in (2, 17, 255, 256))
 
@@ -52,19 +55,30 @@ def test_all_sizes_together_need_few_variants():
     assert len(set().union(*(variants(*shape) for shape in shapes))) < 100
 
 
+def test_the_sanitizer_is_shown_every_kernel():
+    cases = runpy.run_path(str(Path(__file__).with_name("every_triton_kernel.py")))["CASES"]
+    run = {"ragged"}
+    for rows, n, k, dtype, _, flag in cases:
+        x = torch.empty(rows, n, dtype=dtype, device="meta")
+        run |= {launch.name for launch in schedule_topk(x, k, 1, flag, flag)[0].launches}
+    sources = "".join(path.read_text() for path in Path(triton_backend.__path__[0]).glob("*.py"))
+    assert run == set(re.findall(r"def (\w+)_kernel", sources))
+
+
 def test_a_cpu_tensor_is_refused_outside_the_interpreter(monkeypatch):
     monkeypatch.setenv("TRITON_INTERPRET", "0")
     assert "TRITON_INTERPRET=1" in triton_backend.refusal(torch.zeros(4), 1, 0)
 
 
 COMPILE_FOR_A_T4 = """
+import re
 import torch
 from triton.backends.compiler import GPUTarget
 from course_lib.interop import ConstTensorWrapper, TensorInfoList
 from course_lib.interop.triton_lists import pack_infos
 from course_lib.teaching.triton_checks import compile_launch
 from course_lib.teaching.triton_checks.records import Launch
-from course_lib.topk.triton_backend import ragged
+from course_lib.topk.triton_backend import compiling, ragged
 from course_lib.topk.triton_backend.pipeline import schedule_topk
 from course_lib.topk.triton_backend.schedule import substitute
 
@@ -73,28 +87,33 @@ def build(kernel, arguments, warps):
     compiled = compile_launch(launch, GPUTarget("cuda", 75, 32))
     assert compiled.metadata.shared <= 64 * 1024, compiled.name
     print(compiled.name)
+    return compiled
 
 for dtype, n, k, sorted in [
     (torch.bfloat16, 65536, 2048, True), (torch.float64, 50001, 9, True),
-    (torch.uint8, 20000, 5000, False),
+    (torch.uint8, 20000, 5000, False), (torch.int32, 999, 999, False),
+    (torch.int32, 999, 99, False), (torch.int16, 2**18, 2**18, True),
 ]:
     x = torch.empty(2, n, dtype=dtype)
     schedule, out = schedule_topk(x, k, 1, sorted, sorted)
     known = {schedule.input: ConstTensorWrapper(x)}
     for kernel, _, arguments, warps in schedule.launches:
-        build(kernel, substitute(arguments, lambda buffer: known.get(buffer, buffer)), warps)
+        compiled = build(kernel, substitute(arguments, lambda b: known.get(b, b)), warps)
+        declared = compiled.asm["ptx"].split(".entry")[1].split(")")[0]
+        passed = ["32" if c == "i" else "64" for c, _ in compiling.parameters(compiled, arguments)]
+        assert passed == re.findall(r"[.]param [.][ub]([0-9]+)", declared), compiled.name
 infos = pack_infos(TensorInfoList([x[0]], ragged.PER_LAUNCH), interpreted=False)
 build(ragged.ragged_kernel, (infos, 32, out, True, ragged.TILE, 32, 512), 16)
 """
 
 
 @pytest.mark.slow
-def test_every_kernel_compiles_for_a_t4():
+def test_every_kernel_compiles_for_a_t4_and_takes_the_numbers_that_a_replay_passes():
     env = {name: value for name, value in os.environ.items() if name != "TRITON_INTERPRET"}
     command = [sys.executable, "-c", COMPILE_FOR_A_T4]
     result = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
-    names = "maxima select network histogram compact runs merge copy ragged"
+    names = "maxima select network histogram compact runs merge copy report keys gather ragged"
     assert set(result.stdout.split()) == {f"{name}_kernel" for name in names.split()}
 
 

@@ -8,13 +8,17 @@ from pathlib import Path
 
 import pytest
 
+NOT_PYTORCHS = "--kernel-name-exclude=kns=_ZN"  # only C++ kernels have such names
+
 
 @pytest.mark.gpu
 @pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer")
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
-def test_the_kernels_are_clean(tool):
-    script = Path(__file__).with_name("every_kernel.py")
-    command = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=9", sys.executable, script]
+@pytest.mark.parametrize("name", ["cute/every_kernel.py", "triton_backend/every_triton_kernel.py"])
+def test_the_kernels_are_clean(name, tool):
+    script = Path(__file__).parent / name
+    options = [f"--tool={tool}", "--error-exitcode=9", NOT_PYTORCHS]
+    command = ["compute-sanitizer", *options, sys.executable, script]
     exact_allocations = os.environ | {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"}
     run = subprocess.run(command, capture_output=True, text=True, env=exact_allocations)
     assert run.returncode == 0 and "all exact" in run.stdout, run.stdout[:4000] + run.stderr[-2000:]

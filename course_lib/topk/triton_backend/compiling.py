@@ -1,0 +1,71 @@
+"""From a schedule's launches to kernels on the GPU, which start with a flat tuple of numbers.
+
+They are started as `torch.compile` starts its own Triton kernels, by a launcher that is part of
+PyTorch. Triton's launcher costs more on each call, and up to 3.6 a run of the C compiler besides.
+"""
+
+from __future__ import annotations
+
+import contextvars
+import functools
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import torch
+import triton
+
+from course_lib.topk.triton_backend.schedule import Buffer, Launch, substitute
+
+CODES = {"i32": "i", "i64": "l", "*": "K"}  # PyTorch's letters for Triton's types
+HIDDEN = [("K", 0), ("K", 0)]  # Triton appends two pointers to scratch memory, which none here uses
+
+
+def compile_all(launches: Sequence[Launch], known: dict[Buffer, Any]) -> list[Any]:
+    """Each launch's compiled variant. Those that are in no cache are compiled side by side."""
+
+    def variant(launch: Launch) -> Any:
+        examples = substitute(launch.arguments, lambda buffer: known.get(buffer, buffer))
+        return launch.kernel.warmup(*examples, grid=(launch.programs,), num_warps=launch.warps)
+
+    def in_threads() -> list[Any]:
+        with ThreadPoolExecutor() as threads, triton.AsyncCompileMode(threads):
+            return [variant(launch) for launch in reversed(launches)]  # a sort compiles slowest
+
+    found = contextvars.Context().run(in_threads)  # the mode cannot nest in a caller's own
+    return [one.result() if isinstance(one, triton.FutureKernel) else one for one in found[::-1]]
+
+
+def parameters(compiled: Any, arguments: tuple[Any, ...]) -> list[tuple[str, Any]]:
+    """The letter and the argument for each parameter that is left when the constants are gone."""
+
+    def walk(kind: Any, argument: Any) -> Iterator[tuple[str, Any]]:
+        if isinstance(kind, tuple):
+            for pair in zip(kind, argument, strict=True):
+                yield from walk(*pair)
+        elif kind != "constexpr":
+            yield CODES["*" if kind.startswith("*") else kind], argument
+
+    return [*walk(tuple(compiled.src.signature.values()), arguments), *HIDDEN]
+
+
+@functools.cache
+def loaded(compiled: Any, gpu: int) -> int:
+    """The driver's handle for a compiled variant on `gpu`, which must be the current one."""
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(compiled.kernel)
+        file.flush()
+        *_, function, _registers, _spills = torch._C._StaticCudaLauncher._load_kernel(
+            file.name, compiled.name, compiled.metadata.shared, gpu
+        )
+    return function
+
+
+def starter(compiled: Any, programs: int, letters: str, gpu: int) -> Callable[..., None]:
+    """A function of (numbers, stream) that launches a compiled variant, unchecked."""
+    launch, facts = torch._C._StaticCudaLauncher._launch_kernel, compiled.metadata
+    function = loaded(compiled, gpu)
+    return functools.partial(
+        launch, function, programs, 1, 1, facts.num_warps, facts.shared, letters
+    )

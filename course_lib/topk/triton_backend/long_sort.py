@@ -1,0 +1,66 @@
+"""Sorting a great many winners: write their keys, and hand those to PyTorch's radix sort.
+
+Merging passes over memory once for each doubling of the runs. A radix sort passes over it once for
+each byte of the key, however long the row is.
+"""
+
+from __future__ import annotations
+
+import torch
+import triton
+import triton.language as tl
+from torch import Tensor
+
+from course_lib.topk.triton_backend.merge import FEW_ELEMENTS, row_and_tile
+from course_lib.topk.triton_backend.output import Output, write_ranked
+from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys
+
+TILE = 1024
+WARPS = 4
+MERGED_UP_TO = {1: 2**11, 2: 2**14, 4: 2**18, 8: 2**19}  # positions, for each size of key
+LONGEST_ROW = 2**31 - 1  # that `torch.sort` takes
+
+
+@triton.jit(do_not_specialize=["k", "length"])
+def keys_kernel(
+    data: tl.const, view: View, k: tl.tensor, length: tl.tensor, keys: tl.tensor, TILE: tl.constexpr
+) -> None:
+    row, first = row_and_tile(view, length, TILE)
+    position = first + tl.arange(0, TILE)
+    found = load_keys(data, view, row, index_at(view, k, row, position))
+    tl.store(keys + row * length + position, found, position < length)
+
+
+def sort(keys: Tensor, ranked: Tensor, positions: Tensor) -> None:
+    """Stable, so that a tie goes to the lower position, which holds the lower index."""
+    torch.sort(keys, stable=True, descending=True, out=(ranked, positions))
+
+
+@triton.jit(do_not_specialize=["k", "length"])
+def gather_kernel(
+    data: tl.const, view: View, k: tl.tensor, length: tl.tensor,
+    ranked: tl.tensor, positions: tl.tensor, out: Output, TILE: tl.constexpr,
+) -> None:  # fmt: skip
+    row, first = row_and_tile(view, k, TILE)
+    rank = first + tl.arange(0, TILE)
+    place, wins = row * length + rank, rank < k
+    index = index_at(view, k, row, tl.load(positions + place, wins, 0).to(view.INDEX))
+    write_ranked(data, view, k, out, row, rank, index, wins, tl.load(ranked + place, wins))
+
+
+def pays(rows: Rows) -> bool:
+    """Whether this is faster than merging. Its calls take the host as long as many launches."""
+    few = rows.count * rows.length <= FEW_ELEMENTS * (8 if rows.length <= 4096 else 1)
+    return not few and MERGED_UP_TO[rows.key_dtype.itemsize] < rows.length <= LONGEST_ROW
+
+
+def write_sorted(rows: Rows, k: int, out: Output) -> None:
+    """Report the k best of each row, best first."""
+    length = rows.length
+    keys, ranked = (rows.scratch(length, rows.key_dtype) for _ in range(2))
+    positions = rows.scratch(length, torch.int64)
+    programs = rows.count * triton.cdiv(length, TILE)
+    rows.launch(keys_kernel, programs, k, length, keys, TILE, warps=WARPS)
+    rows.schedule.call(sort, keys, ranked, positions)
+    programs = rows.count * triton.cdiv(k, TILE)
+    rows.launch(gather_kernel, programs, k, length, ranked, positions, out, TILE, warps=WARPS)
