@@ -140,10 +140,6 @@ def blend(high: Any, low: Any, mask: int) -> Any:
     return _word(_bits(high) & ~mask | _bits(low) & mask)
 
 
-def hide(value: Any) -> Any:
-    return Int32(value)
-
-
 def count_bits(bits: Any) -> Any:
     return Int32(_bits(bits).bit_count())
 

@@ -135,14 +135,6 @@ def blend(high: Int32, low: Int32, mask: int) -> Int32:
     return _ptx(f"lop3.b32 $0, $1, $2, {mask}, 0xD8;", [Int32(high), Int32(low)])[0]
 
 
-def hide(value: Int32) -> Int32:
-    """`value`, but the compiler forgets which of its bits are zero.
-
-    Otherwise it turns sums into logic, which competes with comparisons for the same hardware.
-    """
-    return _ptx("mov.b32 $0, $1;", [Int32(value)])[0]
-
-
 def count_bits(bits: Int32) -> Int32:
     return _ptx("popc.b32 $0, $1;", [Int32(bits)])[0]
 

@@ -60,6 +60,7 @@ def load_loose(row: Row, seat: Int32, config: Lanes) -> tuple[list[Int32], list[
 
 @cute.jit
 def score_at(index: Int32, row: Row, kept: cute.Tensor, config: cutlass.Constexpr[Lanes]) -> Int32:
+    """A winner's own bits. Only a loose score is missing from the copy in shared memory."""
     bits, inside = Int32(0), index - row.head
     if (Uint32(inside) < Uint32(row.vectors * config.order.per_vector)) | config.aligned:
         bits = Int32(kept[inside])
@@ -71,7 +72,7 @@ def score_at(index: Int32, row: Row, kept: cute.Tensor, config: cutlass.Constexp
 def copy_of_row(first_thread: Int32, config: Lanes) -> tuple[cute.Tensor, cute.Tensor]:
     """Shared memory for a row's vectors: word by word, and score by score.
 
-    Reading a winner again from global memory would wait behind every other warp's loads.
+    While other warps are loading, a second read of global memory is slow even if it hits in L1.
     """
     start, vectors = first_thread * config.room * VECTOR_BYTES, config.lanes * config.room
     score = Int32 if config.order.size == 4 else Int16
@@ -93,8 +94,7 @@ def sort_rows(
     config: cutlass.Constexpr[Lanes],
 ) -> None:
     order, lanes = config.order, config.lanes
-    seat = hardware.hide(team.thread() & (lanes - 1))
-    rows_a_block = cute.arch.block_dim()[0] >> log2(lanes)
+    seat, rows_a_block = team.thread() & (lanes - 1), cute.arch.block_dim()[0] >> log2(lanes)
     number = cute.arch.block_idx()[0] * rows_a_block + (team.thread() >> log2(lanes))
     row = row_at(scores, stride, cutlass.min(number, rows - 1), length, order)
     if cutlass.const_expr(config.aligned):
@@ -111,7 +111,7 @@ def sort_rows(
             kept_words[WORDS * mine[v] + w] = vectors[v][w]
     hardware.sync_warp()
 
-    if cutlass.const_expr(config.maxima_first):
+    if cutlass.const_expr(config.maxima_first):  # trade this lane's vectors for one of the best
         chosen, _ = choose(maxima_of(vectors, order), mine, lanes * config.vectors - 1, k, config)
         mine, vectors = [chosen], [[kept_words[WORDS * chosen + w] for w in range(WORDS)]]
     words = [word for vector in vectors for word in vector] + loose_words

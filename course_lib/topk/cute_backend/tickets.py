@@ -52,7 +52,10 @@ def zoom_in(keys: list[Int32], last: Int32, mask: int) -> list[Int32]:
 
 
 def twin_left_out(tickets: list[Int32], last: Int32, mask: int) -> Boolean:
-    """Whether a ticket below `last` is its twin. Unsigned, the nearest below is furthest above."""
+    """Whether a ticket below `last` is its twin.
+
+    An unsigned difference wraps round, so it is greatest for the nearest ticket below.
+    """
     nearest = functools.reduce(cutlass.max, [Uint32(ticket - last) for ticket in tickets])
     return nearest > Uint32(~(last & mask))
 
@@ -89,17 +92,15 @@ def choose(
 ) -> tuple[Int32, Boolean]:
     """Give the numbers of exactly the best k scores to a row's first k lanes.
 
-    They are in order too, unless some lane of the warp also returns True.
+    With them comes whether this lane doubts their order. If no lane does, they are sorted.
     """
     order, seat = config.order, team.lane() & (config.lanes - 1)
     keys = [keys_of(word, order) for word in words]
     tickets = tickets_of(keys, numbers, mask, order)
     mine, muddled = contest(tickets, k, config), Boolean(False)
     if cutlass.const_expr(order.size == 4):
-        last, before = (
-            hardware.shuffle(mine, team.lane() - seat + k - 1),
-            hardware.shuffle_up(mine, 1),
-        )
+        last = hardware.shuffle(mine, team.lane() - seat + k - 1)
+        before = hardware.shuffle_up(mine, 1)
         muddled = (Uint32(mine ^ before) <= mask) & (seat > 0) & (seat < k)
         if hardware.ballot(twin_left_out(tickets, last, mask)) != 0:
             closer = tickets_of(zoom_in(keys, last, mask), numbers, mask, order)
