@@ -102,14 +102,19 @@ def phases(run: Run, names: Sequence[str]) -> Picture:
 
 
 def lanes_merging(row: Sequence[int], lanes: int, k: int) -> Picture:
-    """Each lane's best k of its share of `row`, and then after each exchange with a partner."""
+    """Each lane's best k of its share of `row`, and its part of a merged list after each round."""
     shares = [list(row[lane::lanes]) for lane in range(lanes)]
     best = sorted(row, reverse=True)[:k]
     stages = {"loaded": shares}
     lists = stages[f"best {k}"] = [sorted(share, reverse=True)[:k] for share in shares]
-    for step in range(lanes.bit_length() - 1):
-        merged = [lists[lane] + lists[lane ^ 1 << step] for lane in range(lanes)]
-        lists = stages[f"with lane ^ {1 << step}"] = [sorted(m, reverse=True)[:k] for m in merged]
+    for bit in (lanes >> step for step in range(1, lanes.bit_length())):
+        merged, each = list(lists), k * bit // lanes
+        for first in range(bit):
+            members = range(first, lanes, bit)[:: -1 if first & bit // 2 else 1]
+            keys = sorted((key for lane in members for key in lists[lane]), reverse=True)
+            for part, lane in enumerate(members):
+                merged[lane] = keys[part * each : (part + 1) * each]
+        lists = stages[f"with lane ^ {bit}"] = merged
     grids: list[Grid] = []
     for title, held in stages.items():
         cells = {(lane, i): v for lane, mine in enumerate(held) for i, v in enumerate(mine)}
@@ -117,6 +122,27 @@ def lanes_merging(row: Sequence[int], lanes: int, k: int) -> Picture:
         names = [f"lane {lane}" for lane in range(lanes) if not grids]
         grids.append(Grid(lanes, len(held[0]), cells, fills, title, row_names=names))
     return picture_of(grids)
+
+
+def best_vectors(row: Sequence[int], k: int, width: int = 4) -> Picture:
+    """`row`, a vector to a column. The k with the best maxima are outlined, the winners filled."""
+    vectors = [[*row[i : i + width], max(row[i : i + width])] for i in range(0, len(row), width)]
+    chosen = sorted(range(len(vectors)), key=lambda v: -vectors[v][-1])[:k]
+    best = sorted(row, reverse=True)[:k]
+    cells = {(i, v): score for v, vector in enumerate(vectors) for i, score in enumerate(vector)}
+    fills = {(i, v): KEPT for (i, v), score in cells.items() if i < width and score in best}
+    return picture_of(
+        Grid(
+            width + 1,
+            len(vectors),
+            cells,
+            fills | {(width, v): tint(ORANGE, 0.5) for v in chosen},
+            title=f"a row of {len(row)}, one vector to a column",
+            row_names=[*(f"score {i}" for i in range(width)), "maximum"],
+            row_rules=[width],
+            outlined=[(i, v) for i, v in cells if v in chosen and i < width],
+        )
+    )
 
 
 def choices(
