@@ -37,8 +37,7 @@ def const_address(tensor: Tensor) -> int:
     8
     """
     if type(tensor) is Tensor:  # no override to avoid, and the guard would double the cost
-        start, offset = _data_address(tensor), tensor.storage_offset()
-        return start + offset * tensor.itemsize if offset else start
+        return _data_address(tensor) + _storage_offset(tensor) * tensor.itemsize
     with DisableTorchFunctionSubclass():
         return _data_address(tensor) + _storage_offset(tensor) * tensor.itemsize
 
