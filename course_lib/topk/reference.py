@@ -12,8 +12,7 @@ from torch import Tensor
 from course_lib.topk.keys import bits_of, ordered_keys
 
 SORTED_UP_TO = 2048  # elements; below this, selection's extra calls cost more than they save
-GROUPED_FROM = 64  # N / k at which a look at the group maxima pays
-SHORT_ROW = 2048  # a row shorter than this is not worth grouping, whatever k is
+GROUPED_FROM = [(768, 384), (2048, 64)]  # N, and N / k, at which a look at the group maxima pays
 FEW = 16  # so few winners are sorted at almost no cost
 BATCH = 1 << 18  # elements for a thread at a time, so that the temporaries stay in its cache
 
@@ -38,8 +37,10 @@ def by_selection(
     moved = input.movedim(dim, -1)
     rows = moved.reshape(-1, moved.shape[-1])
     indices = rows.new_empty((len(rows), k), dtype=torch.int64)
-    step = torch.get_num_threads() * max(1, BATCH // rows.shape[1])
-    select = among_best_groups if rows.shape[1] >= max(GROUPED_FROM * k, SHORT_ROW) else winners
+    n = rows.shape[1]
+    grouped = any(n >= max(least, ratio * k) for least, ratio in GROUPED_FROM)
+    select, elements = (among_best_groups, 4 * BATCH) if grouped else (winners, BATCH)
+    step = torch.get_num_threads() * max(1, elements // n)
     for batch, found in zip(rows.split(step), indices.split(step), strict=True):
         found.copy_(select(batch.contiguous(), k, largest, sorted))
     indices = indices.view(*moved.shape[:-1], k).movedim(-1, dim).contiguous()

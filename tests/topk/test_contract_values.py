@@ -49,6 +49,7 @@ def test_every_kind_of_row_in_one_batch(target, any_dtype):
     shapes = [(len(KINDS), 13, 5)]
     if target.backend != "triton":
         shapes += [(len(KINDS), n, k) for n, k in [(100, 100), (301, 1), (700, 90), (4099, 16)]]
+        shapes += [(len(KINDS), 801, 2)]
     for turn in range(4):
         check_kinds(target, any_dtype, shapes, ["mixed"], turn)
 
