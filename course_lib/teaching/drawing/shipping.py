@@ -75,6 +75,7 @@ def there_and_back(
 
 STOPS = {
     "api.topk": "topk",
+    "shortcuts.find": "seen before?",
     "overriding._routed": "override",
     "torch_op._batched": "vmap rule",
     "torch_op._differentiable": "autograd",

@@ -33,14 +33,15 @@ def test_scratch_is_at_most_a_tenth_of_the_input_plus_a_few_outputs(m, n, k, dty
     assert scratch <= x.nbytes / 10 + 6 * output
 
 
-def variants(rows, n, k):
+def variants(rows, n, k, sorted=True):
     """Each kernel with its compile-time arguments."""
-    schedule, _ = schedule_topk(torch.empty(rows, n, device="meta"), k, 1, True, True)
+    schedule, _ = schedule_topk(torch.empty(rows, n, device="meta"), k, 1, True, sorted)
     found = set()
     for kernel, _, arguments, warps in schedule.launches:
         named = dict(zip(kernel.arg_names, arguments, strict=True))
         constants = [value for name, value in named.items() if name.isupper()]
-        found.add((kernel, warps, named["view"].GROUP.value, *constants))
+        absent = [name for name, value in named.items() if value is None]
+        found.add((kernel, warps, named["view"].GROUP.value, *constants, *absent))
     return found
 
 
@@ -52,7 +53,8 @@ def test_one_row_needs_the_same_variants_as_256(n, k):
 def test_all_sizes_together_need_few_variants():
     lengths = sorted({round(1.3**power) for power in range(75)})
     shapes = [(m, n, k) for m in (1, 1000) for n in lengths for k in lengths[::2] if k <= n]
-    assert len(set().union(*(variants(*shape) for shape in shapes))) < 100
+    found = [variants(*shape, flag) for shape in shapes for flag in (True, False)]
+    assert len(set().union(*found)) < 130
 
 
 def test_the_sanitizer_is_shown_every_kernel():
