@@ -1,6 +1,9 @@
 """What lesson 19's exercises are tried on, and how their answers are judged."""
 
+import contextlib
 import itertools
+import mmap
+import tempfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +11,7 @@ from course_lib.teaching.checking.runner import Failed
 from course_lib.teaching.cute_checks import Output
 
 Case = tuple[Any, ...]
+FAR_APART = ["normal, and then moved 2^30 elements apart"]
 
 # n, k, dtype, largest, layout, and the rows' kinds or how many to take in turn from all the kinds.
 _KERNEL_CASES: list[tuple[int, int, str, bool, str, Any]] = [
@@ -44,8 +48,45 @@ def describe(x: Any, k: int, largest: bool, kinds: list[str]) -> str:
     return f"x = {shown} of {x.dtype}, k = {k}, largest = {largest}; rows: {', '.join(kinds)}"
 
 
+def triton_cases() -> Iterator[Case]:
+    from course_lib.teaching.hard_inputs import make
+
+    yield from hard_cases()
+    yield make("normal", 3, 7).half(), 2, True, FAR_APART
+
+
+@contextlib.contextmanager
+def far_apart(x: Any) -> Iterator[Any]:
+    """The rows of `x`, 2^30 elements apart in a file that is nearly all one hole.
+
+    Its storage claims only the first row, because the tracer keeps notes on every byte of one.
+    """
+    import torch
+
+    with tempfile.TemporaryFile() as file:
+        file.truncate((len(x) - 1) * 2**30 * x.itemsize + x[0].nbytes)
+        first_row = torch.frombuffer(mmap.mmap(file.fileno(), 0), dtype=x.dtype, count=x.shape[1])
+        unchecked_view: Any = torch._C._dynamo.guards._reinterpret_tensor  # type: ignore[attr-defined]
+        with torch._C.DisableTorchFunction():
+            spread = unchecked_view(first_row, tuple(x.shape), (2**30, 1), 0).copy_(x)
+        yield spread
+
+
 def call_triton(function: Any, x: Any, k: int, largest: bool, kinds: list[str]) -> Any:
-    return function(x, k, largest)
+    from course_lib.teaching.triton_checks.records import KernelFault
+
+    if kinds != FAR_APART or not x.is_cpu:
+        return function(x, k, largest)
+    try:
+        with far_apart(x) as spread:
+            return function(spread, k, largest)
+    except KernelFault as fault:
+        function(x, k, largest)  # a fault that has nothing to do with the stride shows here
+        message = "When its rows are 2^30 apart, a kernel looks for row 2 in the wrong place."
+        line = fault.access.line if fault.access and fault.access.in_source else None
+        raise Failed(message, kind="overflow", line=line) from None
+    except RuntimeError:  # torch refuses to make views of it
+        return function(x, k, largest)
 
 
 def call_cute(launch: Any, x: Any, k: int, largest: bool, kinds: list[str]) -> Any:

@@ -48,11 +48,14 @@ def first_tile_columns(_: Output, tiles: int) -> Any:
 
 
 def cluster_cases() -> Cases:
-    """Two blocks; three, one with more survivors than threads; and more than there is room for."""
+    """Two blocks; three, one with more survivors than threads; a full list; and an overfull one."""
     yield with_answer(rows_of("normal", 1, 4100), 9)
     lopsided = rows_of("normal", 1, 8448)
     lopsided.view(-1, 3, 128)[:2, 1] += 10
     yield with_answer(lopsided, 100)
+    full = rows_of("normal", 1, 4608)
+    full[0, :512] = 100
+    yield with_answer(full, 7)
     flooded = rows_of("normal", 1, FLOODED)
     flooded.view(-1, 2, 128)[:6, 1] += 10
     yield with_answer(flooded, 7)
@@ -215,6 +218,10 @@ LESSON = Lesson(
                 Mistake(
                     "The blocks' survivors may not all fit. Stop copying at the end of the list.",
                     ("cutlass.min(counts[block], CAPACITY - total)", "counts[block]"),
+                ),
+                Mistake(
+                    "The list's last slot is never filled. It has room for exactly `CAPACITY`.",
+                    ("CAPACITY - total)", "CAPACITY - 1 - total)"),
                 ),
                 Mistake(
                     "Return the true total, or an overflow goes unseen.",

@@ -81,7 +81,7 @@ LESSON = Lesson(
             writes=["keys_at", "maxima_kernel", "finish_kernel"],
             forbids=["torch:topk", "course_lib.topk:topk", ".argsort"],
             runner=TritonRunner(),
-            cases=cases.hard_cases,
+            cases=cases.triton_cases,
             observe=cases.call_triton,
             reference=cases.by_the_reference,
             same=None,
@@ -120,6 +120,11 @@ LESSON = Lesson(
                 Mistake(
                     "The lanes beyond the last group need the lowest key: 0 beats a negative one.",
                     ("other=lowest(tl.int32)", "other=0"),
+                ),
+                Mistake(
+                    "A program's number is an int32, and so is its product with `stride`, which "
+                    "wraps at 2^31. Convert the number with `.to(tl.int64)` first.",
+                    ("tl.program_id(0).to(tl.int64)\n    row", "tl.program_id(0)\n    row"),
                 ),
             ],
         ),
