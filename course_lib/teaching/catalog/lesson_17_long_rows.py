@@ -379,8 +379,8 @@ LESSON = Lesson(
             ),
             why="""
                 In B the keys 81 and 83 both round to 80, and the index puts the wrong one second.
-                Only the third ticket shows it, which is why the kernel keeps k + 1. In C two keys
-                collide as well, but only one of them is among the best three, so it cannot matter.
+                Only the third ticket shows it, which is why the kernel looks past the winners. In C
+                two keys are twins as well, but neither is among the best two, so it cannot matter.
             """,
             mistakes=[
                 Mistake(
