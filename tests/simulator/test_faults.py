@@ -136,6 +136,29 @@ def test_a_cluster_needs_each_of_its_barriers(simulated, without):
         assert fault.kind is Fault.RACE
 
 
+@pytest.mark.parametrize("seed", [None, 1])
+def test_mail_arrives_for_those_who_wait(simulated, seed):
+    x = torch.arange(64, dtype=torch.int32).view(2, 32)
+    expected = 1000 * x.flip(0, 1) + torch.arange(31, -1, -1)
+    simulate(simulated("clusters").post, x, seed=seed)
+    assert torch.equal(x, expected)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "kind"),
+    [
+        ("sends early", Fault.RACE),
+        ("does not wait", Fault.RACE),
+        ("expects more", Fault.DEADLOCK),
+        ("expects less", Fault.UNDEFINED),
+    ],
+)
+def test_mail_must_be_counted_and_waited_for(simulated, mistake, kind):
+    for seed in (None, 1):
+        x = torch.zeros(2, 32, dtype=torch.int32)
+        assert fault_of(simulated("clusters").post, x, mistake, seed=seed).kind is kind
+
+
 def test_shared_arrays_must_fit_in_what_the_launch_asked_for(simulated):
     fault = fault_of(simulated("clusters").swap, torch.zeros(2, 32, dtype=torch.int32), None, 64)
     assert fault.kind is Fault.OUT_OF_BOUNDS and "bytes 0 to 128" in str(fault)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
-from . import arch, floats, sync
+from . import arch, floats, mail, sync
 from .layouts import make_layout
 from .pointers import global_buffer, shared_window
 from .scalars import BFloat16, Float16, Float32, Int32, Int64
@@ -140,6 +140,10 @@ def blend(high: Any, low: Any, mask: int) -> Any:
     return _word(_bits(high) & ~mask | _bits(low) & mask)
 
 
+def multiply_high(a: Any, b: Any) -> Any:
+    return _word(_bits(a) * _bits(b) >> 32)
+
+
 def count_bits(bits: Any) -> Any:
     return Int32(_bits(bits).bit_count())
 
@@ -215,6 +219,34 @@ def sync_block() -> None:
 
 
 # A cluster
+
+
+def open_mailbox(mailboxes: Tensor, index: int) -> None:
+    mail.open_mailbox(mailboxes.iterator + index)
+
+
+def announce_mailboxes() -> None:
+    sync.cluster_arrive(releases=False)
+
+
+def close_mailbox(mailboxes: Tensor, index: int) -> None:
+    mail.close_mailbox(mailboxes.iterator + index)
+
+
+def send(
+    array: Tensor, index: Any, words: list[Any], block: Any, mailboxes: Tensor, mailbox: int
+) -> None:
+    data = b"".join(_bits(word).to_bytes(4, "little") for word in words)
+    destination, counter = array.iterator + index, mailboxes.iterator + mailbox
+    mail.send(destination.in_block(block), data, counter.in_block(block))
+
+
+def expect_bytes(mailboxes: Tensor, index: int, size: Any) -> None:
+    mail.expect_bytes(mailboxes.iterator + index, int(size))
+
+
+def wait_for_mail(mailboxes: Tensor, index: int) -> None:
+    mail.wait_for_mail(mailboxes.iterator + index)
 
 
 def read_remote(array: Tensor, index: Any, block: Any, count: int = 1) -> list[Any]:

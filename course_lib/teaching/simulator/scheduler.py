@@ -10,6 +10,7 @@ from typing import Any
 from greenlet import getcurrent
 
 from .faults import Fault, KernelFault, Line, Party
+from .mail import MAIL
 from .memory import report, report_suspects
 from .races import READ, History, happened_before
 from .threads import Block, Cluster, Launch, Thread, Triple, now, place_of
@@ -124,6 +125,9 @@ def _stall(threads: list[Thread]) -> KernelFault:
             "a GPU does not promise to run that block meanwhile."
         )
         return KernelFault(Fault.DEADLOCK, "a loop can never end", parties[:8], advice)
+    if MAIL in reasons:
+        advice = "The bytes that are sent to a mailbox must add up to those that it expects."
+        return KernelFault(Fault.DEADLOCK, "some mail never comes", parties[:8], advice)
     if len(reasons) > 1:
         advice = "Each group waits for threads that are waiting somewhere else."
         return KernelFault(Fault.DEADLOCK, "no thread can go on", parties[:8], advice)
@@ -155,4 +159,5 @@ def _dismiss(block: Block) -> None:
             thread.throw()
         thread.seen.clear()
     block.shared.clear()
+    block.mailboxes.clear()
     block.threads, block.memory, block.history = [], bytearray(), History()

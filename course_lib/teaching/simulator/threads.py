@@ -70,6 +70,7 @@ class Block:
     threads: list[Thread] = field(default_factory=list)
     shared: dict[object, Buffer] = field(default_factory=dict)
     meetings: dict[object, Any] = field(default_factory=dict)
+    mailboxes: dict[int, Any] = field(default_factory=dict)  # The open ones, by address.
     synced: int = 0  # The clock at the last barrier.
     barriers: int = 0
     # Other blocks' last accesses to its memory: the clock, the cluster barriers before, the line.

@@ -32,7 +32,7 @@ def _ptx(code: str, inputs: list[Any], outputs: int = 1, memory: bool = False) -
     return [Int32(llvm.extractvalue(word, result, place)) for place in places]
 
 
-def _address(array: cute.Tensor, index: Int32) -> Int32:
+def _address(array: cute.Tensor, index: Int32 | int) -> Int32:
     return Int32((array.iterator + index).toint())
 
 
@@ -135,6 +135,11 @@ def blend(high: Int32, low: Int32, mask: int) -> Int32:
     return _ptx(f"lop3.b32 $0, $1, $2, {mask}, 0xD8;", [Int32(high), Int32(low)])[0]
 
 
+def multiply_high(a: Int32, b: Int32 | int) -> Int32:
+    """The upper 32 bits of the product of two unsigned numbers."""
+    return _ptx("mul.hi.u32 $0, $1, $2;", [Int32(a), Int32(b)])[0]
+
+
 def count_bits(bits: Int32) -> Int32:
     return _ptx("popc.b32 $0, $1;", [Int32(bits)])[0]
 
@@ -222,13 +227,64 @@ def sync_block() -> None:
 # A cluster: blocks that run at the same time and can reach each other's shared memory
 
 
+def _remote(array: cute.Tensor, index: Int32 | int, block: Int32) -> Int32:
+    return _ptx("mapa.shared::cluster.u32 $0, $1, $2;", [_address(array, index), Int32(block)])[0]
+
+
+def open_mailbox(mailboxes: cute.Tensor, index: int) -> None:
+    """Make an `Int64` of shared memory count the bytes sent to this block. PTX says *mbarrier*."""
+    code = "mbarrier.init.shared::cta.b64 [$0], 1;"
+    _ptx(code, [_address(mailboxes, index)], outputs=0, memory=True)
+
+
+def announce_mailboxes() -> None:
+    """A quick `cluster_arrive`: those who wait will see only that the mailboxes are open."""
+    _ptx("fence.mbarrier_init.release.cluster;", [], outputs=0, memory=True)
+    cute.arch.cluster_arrive_relaxed(aligned=True)
+
+
+def close_mailbox(mailboxes: cute.Tensor, index: int) -> None:
+    """Only a closed mailbox may be opened again."""
+    code = "mbarrier.inval.shared::cta.b64 [$0];"
+    _ptx(code, [_address(mailboxes, index)], outputs=0, memory=True)
+
+
+def send(
+    array: cute.Tensor,
+    index: Int32,
+    words: list[Int32],
+    block: Int32,
+    mailboxes: cute.Tensor,
+    mailbox: int,
+) -> None:
+    """Start writing 2 or 4 words, aligned, to block `block`'s `array`. Its mailbox counts them."""
+    registers = ", ".join(f"${2 + i}" for i in range(len(words)))
+    code = f"""st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v{len(words)}.b32
+        [$0], {{{registers}}}, [$1];"""
+    places = [_remote(array, index, block), _remote(mailboxes, mailbox, block)]
+    _ptx(code, places + [Int32(word) for word in words], outputs=0, memory=True)
+
+
+def expect_bytes(mailboxes: cute.Tensor, index: int, size: Int32 | int) -> None:
+    """One thread says how many bytes are due in all. Some may have come already."""
+    code = "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], $1;"
+    _ptx(code, [_address(mailboxes, index), Int32(size)], outputs=0, memory=True)
+
+
+def wait_for_mail(mailboxes: cute.Tensor, index: int) -> None:
+    """Wait until the expected bytes have come, and can be read."""
+    code = """{ .reg .pred p; again:
+        mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64 p, [$0], 0; @!p bra again;
+        fence.acquire.sync_restrict::shared::cluster.cluster; }"""
+    _ptx(code, [_address(mailboxes, index)], outputs=0, memory=True)
+
+
 def read_remote(array: cute.Tensor, index: Int32, block: Int32, count: int = 1) -> list[Int32]:
     """1, 2 or 4 aligned `Int32` elements of `array`, as the cluster's block `block` holds it."""
     width = f".v{count}" if count > 1 else ""
     registers = ", ".join(f"${i}" for i in range(count))
     code = f"ld.shared::cluster{width}.b32 {{{registers}}}, [${count}];"
-    remote = _ptx("mapa.shared::cluster.u32 $0, $1, $2;", [_address(array, index), Int32(block)])
-    return _ptx(code, remote, outputs=count, memory=True)
+    return _ptx(code, [_remote(array, index, block)], outputs=count, memory=True)
 
 
 def publish_stores() -> None:

@@ -1,4 +1,4 @@
-"""Two blocks swap values through each other's shared memory, with any step left out."""
+"""Two blocks swap values through each other's shared memory, by reading and by mail, or fail to."""
 
 import cutlass
 import cutlass.cute as cute
@@ -27,3 +27,27 @@ def swap_kernel(x, without: cutlass.Constexpr):
 @cute.jit
 def swap(x: cute.Tensor, without: cutlass.Constexpr = None, smem: cutlass.Constexpr = 128):
     swap_kernel(x, without).launch(grid=(2, 1, 1), block=(32, 1, 1), cluster=(2, 1, 1), smem=smem)
+
+
+@cute.kernel
+def post_kernel(x, mistake: cutlass.Constexpr):
+    thread, block = cute.arch.thread_idx()[0], cute.arch.block_idx()[0]
+    mailboxes = hardware.shared_array(cutlass.Int64, 0, 1)
+    inbox = hardware.shared_array(Int32, 16, 64)
+    if thread == 0:
+        hardware.open_mailbox(mailboxes, 0)
+    hardware.announce_mailboxes()
+    if cutlass.const_expr(mistake != "sends early"):
+        hardware.cluster_wait()
+    hardware.send(inbox, 2 * thread, [x[block, thread], Int32(thread)], 1 - block, mailboxes, 0)
+    if thread == 0:
+        size = {"expects more": 264, "expects less": 248}.get(mistake, 256)
+        hardware.expect_bytes(mailboxes, 0, size)
+    if cutlass.const_expr(mistake != "does not wait"):
+        hardware.wait_for_mail(mailboxes, 0)
+    x[block, thread] = 1000 * inbox[2 * (31 - thread)] + inbox[2 * (31 - thread) + 1]
+
+
+@cute.jit
+def post(x: cute.Tensor, mistake: cutlass.Constexpr = None):
+    post_kernel(x, mistake).launch(grid=(2, 1, 1), block=(32, 1, 1), cluster=(2, 1, 1), smem=272)

@@ -138,7 +138,7 @@ def hardware_on_words(x, thread):
         results += [hardware.permute_bytes(a, b, choice) for choice in (0x1010, 0xBB99, 0x7F52)]
         results += [Int32(hardware.advance(Int64(a), b, 8) >> 3), hardware.count_bits(a)]
         results += [hardware.highest_bit(a), hardware.highest_bit(Int64(a) * Int64(b))]
-        results += [hardware.blend(a, b, 0x1FF)]
+        results += [hardware.blend(a, b, 0x1FF), hardware.multiply_high(a, b)]
     return results
 
 
