@@ -175,8 +175,8 @@ def test_a_shipped_kernel_would_be_caught_reading_a_tile_before_it_arrives(monke
 @pytest.mark.parametrize(
     ("module", "way_out", "n", "k", "kinds"),
     [
-        ("retry", "search", 1001, 20, "few_values clustered nan_heavy"),
         ("select_kernel", "take_ties", 1001, 20, "three_finite"),
+        ("counting", "draw_guide", 1500, 1400, "normal"),
         ("finish", "sort_outright", 1500, 1400, "few_values"),
         ("tickets", "zoom_in", 64, 8, "near_ties"),
         ("lanes_kernel", "true_place", 64, 8, "near_ties"),
@@ -187,6 +187,27 @@ def test_the_hard_inputs_do_reach_the_overflow_paths(monkeypatch, module, way_ou
     spy = Mock(wraps=getattr(backend_module(module), way_out))
     monkeypatch.setattr(backend_module(module), way_out, spy)
     assert_exact(hard_rows(n, k, F32, True, kinds=kinds), k, True)
+    assert spy.called
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("module", "way", "blocks", "n", "k", "kinds"),
+    [
+        ("retry", "crossing", 1, 4001, 40, "few_values"),
+        ("retry", "crossing", 8, 4001, 40, "few_values at_the_end"),
+        ("select_kernel", "finish_few", 8, 4001, 40, "normal"),
+        ("select_kernel", "take_ties", 8, 4001, 40, "three_finite"),
+        ("counting", "draw_guide", 8, 1001, 800, "normal"),
+        ("finish", "sort_outright", 8, 2001, 1900, "few_values"),
+    ],
+)
+def test_a_team_takes_each_of_its_ways(monkeypatch, module, way, blocks, n, k, kinds):
+    spy = Mock(wraps=getattr(backend_module(module), way))
+    monkeypatch.setattr(backend_module(module), way, spy)
+    x = hard_rows(n, k, F32, True, kinds=kinds)
+    variant = team(x, k, True, threads=32, blocks=blocks, vectors=4, held=64 if k > 40 else 8)
+    assert_exact(x, k, True, steps=[rules.select_step(variant, n, k, True)])
     assert spy.called
 
 

@@ -10,8 +10,27 @@ from cutlass import Boolean, Int32, Uint32
 
 from . import hardware, team
 from .keys import best_key
+from .team import PIVOT, THROUGH
 from .variants import WORDS, Select
 from .windows import bin_shift, clear_coarse, crossing
+
+
+@cute.jit
+def shared_crossing(
+    rank: Int32, shared: team.Shared, config: cutlass.Constexpr[Select]
+) -> tuple[Int32, Int32]:
+    """`crossing`, for the whole block. If it has many warps, they wait for one to work it out."""
+    notes = shared.notes
+    if cutlass.const_expr(config.warps <= 2):
+        pivot, through = crossing(shared, rank, 1, config)
+    else:
+        if team.warp() == team.number(config) & (config.warps - 1):
+            result = crossing(shared, rank, 1, config)
+            if team.lane() == 0:
+                notes[PIVOT], notes[THROUGH] = result
+        team.sync_block(config)
+        pivot, through = notes[PIVOT], notes[THROUGH]
+    return pivot, through
 
 
 @cute.jit
@@ -25,14 +44,19 @@ def find_bound(
     """
     # A group is one word of each of a thread's vectors, so neighbours fall in different groups.
     maxima = [best_key(words[word::WORDS], config.order) for word in range(WORDS)]
-    # The histogram starts at the least maximum of two groups together, which is seldom negative.
+    # The histogram starts at a key that `rank` maxima should reach, and that is seldom negative:
+    # the least of the threads' maxima or, if those are too few, of two groups together.
     pairs = [cutlass.max(maxima[0], maxima[1]), cutlass.max(maxima[2], maxima[3])]
-    high, low = hardware.warp_max(cutlass.max(*pairs)), hardware.warp_min(cutlass.min(*pairs))
+    high, low = cutlass.max(*pairs), cutlass.min(*pairs)
+    if rank <= config.threads:
+        low = high
+    high, low = hardware.warp_max(high), hardware.warp_min(low)
     high, low = team.post(shared, [high, low], config)
     if cutlass.const_expr(config.warps > 1):
         high, low = hardware.warp_max(high), hardware.warp_min(low)
     low, tied = low + 1, Boolean(True)  # the answer, unless `rank` maxima are above the least
 
+    enough = rank + (cutlass.min(rank, WORDS * config.threads - rank) >> 2) + 12
     searching = Boolean(low <= high)
     while searching:
         shift = bin_shift(high - low, config.coarse)
@@ -42,8 +66,8 @@ def find_bound(
                 bin = Int32(config.coarse)
             hardware.atomic_add(shared.coarse, bin, 1)
         team.sync_block(config)
-        pivot, through = crossing(shared, rank, 1, config)
-        searching = (pivot < config.coarse) & (shift > 0) & (through > rank + (rank >> 2) + 12)
+        pivot, through = shared_crossing(rank, shared, config)
+        searching = (pivot < config.coarse) & (shift > 0) & (through > enough)
         if pivot < config.coarse:
             high -= pivot << shift
             low = high - Int32(cutlass.min(Uint32(high - low), (Uint32(1) << Uint32(shift)) - 1))

@@ -1,94 +1,35 @@
-"""Step 3: put the survivors in order, with a counting sort, and write the best k."""
-
-import functools
-import itertools
+"""Step 3, the finish: once the survivors are in bins, rank those that share one, and write."""
 
 import cutlass
 import cutlass.cute as cute
-from cutlass import Boolean, Int32, Int64
+from cutlass import Boolean, Int32
 
-from . import hardware, team
-from .keys import LOWEST_KEY, floor_of, key_of, pack
+from . import cluster, hardware, team
+from .counting import clear_counts, sort_into_bins
+from .keys import key_of
 from .rows import Answer, Row, load_bits, write, write_candidate
-from .variants import HELD, WORDS, Select
-from .windows import Window, bin_of
+from .rulers import Ruler, bin_of, ruler
+from .team import FIRST, FULLEST, GUIDED, LAST
+from .variants import RIVALS, Select
+from .windows import Window
 
-AT_ONCE = 2  # survivors that a thread handles side by side, to overlap their waits
+# All that a kernel needs to finish a row, as the capstone's does.
+__all__ = ["clear_counts", "sort_into_bins", "take_ties", "write_ranked"]
+
 MOST_RIVALS = 384  # ranking by counting takes time in the square of a bin's size
 
 
-def clear_counts(shared: team.Shared) -> None:
-    """A thread's four counters lie where it kept its first vector, so this needs no barrier."""
-    for i in range(WORDS):
-        shared.counts[WORDS * team.thread() + i] = 0
-
-
-def survivor(slot: Int32, row: Row, shared: team.Shared, config: Select) -> Int64:
-    survivors = shared.survivors if config.blocks == 1 else shared.pooled
-    return pack(key_of(survivors[2 * slot + 1], config.order), survivors[2 * slot], row.spare)
-
-
 @cute.jit
-def count(
-    candidate: Int64, real: Boolean, span: Window, shared: team.Shared
-) -> tuple[Int64, Int32, Int32]:
-    """The candidate, its bin, and how many came to that bin before it: -1 if it is left out."""
-    inside, bin = real & (candidate >= span.low), bin_of(candidate, span)
-    if not inside:
-        bin = team.thread()  # adding nothing to some bin is quicker than a branch
-    turn = hardware.atomic_add(shared.counts, bin, Int32(inside))
-    return candidate, bin, turn | (Int32(inside) - 1)
-
-
-@cute.jit
-def sort_into_bins(
-    total: Int32, row: Row, span: Window, shared: team.Shared, config: cutlass.Constexpr[Select]
-) -> Int32:
-    """Fill `binned` with the survivors inside the window, bin by bin. Returns their number."""
-    held: list[list[tuple[Int64, Int32, Int32]]] = []
-    for first in cutlass.range_constexpr(0, HELD, AT_ONCE):
-        slots = [(first + i) * config.threads + team.thread() for i in range(AT_ONCE)]
-        some = [(Int64(0), Int32(0), Int32(-1)) for _ in slots]
-        if slots[0] - team.lane() < total:
-            read = [survivor(cutlass.min(slot, total - 1), row, shared, config) for slot in slots]
-            some = [count(read[i], slots[i] < total, span, shared) for i in range(AT_ONCE)]
-        held = [*held, some]
-    team.sync_block(config)
-
-    counts, starts, binned = shared.counts, shared.starts, shared.binned
-    mine = team.thread() * WORDS
-    sizes = [counts[mine + i] for i in range(WORDS)]
-    ends = list(itertools.accumulate(sizes))
-    if functools.reduce(cutlass.max, sizes) > MOST_RIVALS:
-        hardware.atomic_add(shared.notes, team.CROWDED, 1)
-    before, inside = team.block_sum_before(ends[-1], shared, config)
-    for i in cutlass.range_constexpr(WORDS):
-        counts[mine + i] = before + ends[i]
-    if team.thread() == 0:
-        starts[0] = 0
-    if team.thread() < 4:  # `write_ranked` reads a little past the end
-        binned[inside + team.thread()] = floor_of(Int32(LOWEST_KEY))
-    team.sync_block(config)
-
-    for first in cutlass.range_constexpr(0, HELD, AT_ONCE):
-        if first * config.threads + team.thread() < total:
-            some = held[first // AT_ONCE]
-            places = [starts[bin] + turn for _, bin, turn in some]
-            for i in cutlass.range_constexpr(AT_ONCE):
-                if some[i][2] >= 0:
-                    binned[places[i]] = some[i][0]
-    team.sync_block(config)
-    return inside
-
-
-@cute.jit
-def sort_outright(size: Int32, shared: team.Shared, config: cutlass.Constexpr[Select]) -> None:
-    """A bitonic sort of the first `size` of `binned`, for when too many share a bin.
+def sort_outright(
+    first: Int32, last: Int32, shared: team.Shared, config: cutlass.Constexpr[Select]
+) -> None:
+    """A bitonic sort of `binned[first:last]`, for when too many share a bin.
 
     Every exchange leaves the better candidate in the lower place, so places past the end, which
     would lose every time, can be left out.
     """
-    binned, steps = shared.binned, hardware.highest_bit(size - 1) + 1
+    binned, size = shared.binned, last - first
+    steps = hardware.highest_bit(cutlass.max(size, 1) - 1) + 1
     for merge in cutlass.range(steps, unroll=1):
         for step in cutlass.range(merge + 1, unroll=1):
             gap = Int32(1) << (merge - step)
@@ -100,21 +41,52 @@ def sort_outright(size: Int32, shared: team.Shared, config: cutlass.Constexpr[Se
             ):
                 i = pair + (pair & -gap)
                 if (i ^ flip) < size:
-                    ours, theirs = binned[i], binned[i ^ flip]
-                    binned[i], binned[i ^ flip] = (
-                        cutlass.max(ours, theirs),
-                        cutlass.min(ours, theirs),
-                    )
+                    a, b = first + i, first + (i ^ flip)
+                    ours, theirs = binned[a], binned[b]
+                    binned[a], binned[b] = cutlass.max(ours, theirs), cutlass.min(ours, theirs)
             team.sync_block(config)
 
 
 @cute.jit
-def bin_end(place: Int32, span: Window, shared: team.Shared) -> Int32:
-    """`place`, rounded up so that the first `place` of `binned` are whole bins."""
-    end = Int32(0)
-    if place > 0:
-        end = shared.starts[bin_of(shared.binned[place - 1], span) + 1]
-    return end
+def own_places(
+    winners: Int32, marks: Ruler, shared: team.Shared, config: cutlass.Constexpr[Select]
+) -> tuple[Int32, Int32]:
+    """The part of `binned` that this block writes: whole bins, up to that of the last winner."""
+    first, last = Int32(0), Int32(0)
+    if cutlass.const_expr(config.blocks > 1):
+        first, last = shared.notes[FIRST], shared.notes[LAST]
+        cluster.await_share(shared, config)
+    elif winners > 0:
+        last = shared.starts[bin_of(shared.binned[winners - 1], marks) + 1]
+    return first, last
+
+
+@cute.jit
+def write_bins(
+    answer: Answer,
+    settled: Int32,
+    first: Int32,
+    last: Int32,
+    row: Row,
+    marks: Ruler,
+    shared: team.Shared,
+    config: cutlass.Constexpr[Select],
+) -> None:
+    """A survivor's rank is its bin's start, plus the few in its bin that beat it.
+
+    A bin that ends within the first `settled` places is written as it lies.
+    """
+    for i in cutlass.range(first + team.thread(), last, config.threads, unroll=1):
+        candidate, place = shared.binned[i], Int32(i)
+        bin = bin_of(candidate, marks)
+        start, end = shared.starts[bin], shared.starts[bin + 1]
+        if end > settled:
+            place = start  # Later bins all lose, so it does no harm to go past the end.
+            for j in cutlass.range(start, end, RIVALS, unroll=1):
+                rivals = [shared.binned[j + r] for r in range(RIVALS)]
+                place += sum([Int32(rival > candidate) for rival in rivals])
+        if place < answer.k:
+            write_candidate(answer, place, candidate, row, config.order)
 
 
 @cute.jit
@@ -127,30 +99,20 @@ def write_ranked(
     shared: team.Shared,
     config: cutlass.Constexpr[Select],
 ) -> None:
-    """A survivor's rank is its bin's start, plus the few in its bin that beat it.
-
-    An unordered answer needs ranks only in the bin where some win and some lose. The blocks of a
-    cluster all have the same bins, each in an order of its own, so they divide them up whole.
-    """
-    crowded = shared.notes[team.CROWDED] > 0
-    if crowded:
-        sort_outright(inside, shared, config)
-    winners, first = cutlass.min(answer.k, inside), Int32(0)
-    if cutlass.const_expr(config.blocks > 1):
-        first = bin_end(winners * team.member(config) // config.blocks, span, shared)
-    last = bin_end(winners * (team.member(config) + 1) // config.blocks, span, shared)
-    for i in cutlass.range(first + team.thread(), last, config.threads, unroll=1):
-        candidate, place = shared.binned[i], Int32(i)
-        bin = bin_of(candidate, span)
-        start, end = shared.starts[bin], shared.starts[bin + 1]
-        if (ordered | (end > answer.k)) & ~crowded:
-            # Earlier bins all beat it and later bins all lose, so it does no harm to start early
-            # and end late. That lets every load take two rivals.
-            place = start & -2
-            for pair in cutlass.range(start >> 1, (end + 1) >> 1, 2, unroll=1):
-                place += sum([Int32(shared.binned[2 * pair + j] > candidate) for j in range(4)])
-        if place < answer.k:
-            write_candidate(answer, place, candidate, row, config.order)
+    """Write what `sort_into_bins` has left. Unordered, only the bin of the k-th needs ranks."""
+    winners, settled = cutlass.min(answer.k, inside), answer.k * Int32(~ordered)
+    if shared.notes[GUIDED] == 0:
+        marks = ruler(span, config.bins)
+        first, last = own_places(winners, marks, shared, config)
+        write_bins(answer, settled, first, last, row, marks, shared, config)
+    else:
+        guided = ruler(span, config.coarse, shared.coarse)
+        start, end = own_places(winners, guided, shared, config)
+        if shared.notes[FULLEST] > MOST_RIVALS:
+            team.sync_block(config)
+            sort_outright(start, end, shared, config)
+            settled = end
+        write_bins(answer, settled, start, end, row, guided, shared, config)
 
 
 @cute.jit

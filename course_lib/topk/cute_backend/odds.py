@@ -8,15 +8,21 @@ import bisect
 import math
 
 SIGMAS = 4.3
-SLACK = 96  # survivors to spare: they cost little, and real rows are not in random order
+DEEPEST = 13 / 16  # of the maxima may reach a bound: the rest say too little about the row
+SPARE = 96  # extra survivors: they cost little, and real rows are not in random order
 
 
-def survivors(rank: int, groups: int, shares: int, sigmas: float = 0) -> float:
+def survivors(rank: int, groups: int, shares: int, sigmas: float = 0, size: float = 1e9) -> float:
     """How many scores of a row reach the `rank`-th best of `groups` maxima, if the groups cover
     one of its `shares` equal parts: the usual number, plus `sigmas` standard deviations.
 
     >>> round(survivors(rank=256, groups=1024, shares=1))
     295
+
+    Groups of a small `size` have fewer scores to hide behind their maxima:
+
+    >>> round(survivors(rank=256, groups=1024, shares=1, size=4))
+    284
     """
     # Go down the part's scores from the best. Once a fraction f of the groups have shown their
     # maximum, the next score opens a new group with chance 1 - f. Add up the waits.
@@ -25,12 +31,13 @@ def survivors(rank: int, groups: int, shares: int, sigmas: float = 0) -> float:
     variance = groups * seen / (1 - seen) - mean / shares  # the part itself is no surprise
     # The cube root of such a sum is close to normal (Wilson and Hilferty, 1931).
     spread = math.sqrt(variance) / mean / 3
-    return shares * mean * max(0.0, 1 - spread**2 + sigmas * spread) ** 3
+    waits = mean * max(0.0, 1 - spread**2 + sigmas * spread) ** 3
+    return -shares * groups * size * math.expm1(-waits / (groups * size))
 
 
-def boldest_rank(k: int, groups: int, shares: int) -> int:
-    """The least rank that is certain, or else very likely, to leave k survivors."""
-    ranks = range(1, min(k, groups * 3 // 4))
+def boldest_rank(k: int, groups: int, shares: int, size: float = 1e9, spare: int = SPARE) -> int:
+    """The least rank that is certain to leave k survivors, or very likely to leave `spare` more."""
+    ranks = range(1, min(k, int(DEEPEST * groups)))
     return 1 + bisect.bisect(
-        ranks, float(k + SLACK), key=lambda r: survivors(r, groups, shares, -SIGMAS)
+        ranks, float(k + spare), key=lambda r: survivors(r, groups, shares, -SIGMAS, size)
     )

@@ -8,8 +8,8 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Int32, Int64, Uint64
 
-from . import team
-from .finish import clear_counts
+from . import cluster, team
+from .counting import clear_counts
 from .keys import LOWEST_KEY, floor_of, key_in, pack
 from .rows import Row
 from .survivors import Found, keep_survivors, pool, start_pass
@@ -34,7 +34,7 @@ def search(
     span = window(floor_of(low), pack(cutlass.max(found.best, found.low), 0), config.coarse)
     searching = Boolean(True)
     while searching:
-        team.sync_team(config)  # nobody is still reading what the last pass left
+        cluster.start_over(shared, config)
         words = start_pass(tiles, row, shared, config)
         team.sync_block(config)
         keep_survivors(words, tiles, row, span, True, shared, config)
@@ -44,6 +44,7 @@ def search(
         if found.total < k:
             span = window(floor_of(Int32(LOWEST_KEY)), span.high, config.coarse)
         elif found.total > capacity:
+            team.sync_team(config)
             pivot, _ = crossing(shared, k, config.blocks, config)
             high = span.high - (Int64(pivot) << Int64(span.shift))
             width = cutlass.min(Uint64(high - span.low), (Uint64(1) << Uint64(span.shift)) - 1)

@@ -2,7 +2,7 @@
 
 rows                             kernel
 short, with k <= 32              lanes: sorting networks in registers
-up to 64 KiB, or many of them    select, one block a row: one tile, or streamed
+up to 32 KiB, or many of them    select, one block a row: one tile, or streamed
 few and long                     select, a cluster of 2 to 8 blocks a row
 too few or too long for that     maxima first, then select on those, then a second look
 """
@@ -98,44 +98,67 @@ def tiles_of(vectors: int, team: Select) -> int:
 
 def rank_and_room(vectors: int, k: int, team: Select) -> tuple[int, int]:
     """The rank of the bound to ask for, and the most survivors to expect from it."""
-    groups, shares = WORDS * team.threads, tiles_of(vectors, team) * team.blocks
+    groups, tiles = WORDS * team.threads, tiles_of(vectors, team)
+    shares = tiles * team.blocks
+    size = max(1, vectors * team.order.per_vector / (groups * shares))
+    # With no sample to mislead it, a small k can keep few enough survivors for `finish_few`.
+    spare = odds.SPARE if tiles > 1 else min(odds.SPARE, k // 3)
     certain = shares == 1 and k <= groups // 2
-    rank = k if certain else odds.boldest_rank(k, groups, shares)
-    return rank, round(odds.survivors(rank, groups, shares, odds.SIGMAS / team.blocks**0.5))
+    rank = k if certain else odds.boldest_rank(k, groups, shares, size, spare)
+    return rank, round(odds.survivors(rank, groups, shares, odds.SIGMAS / team.blocks**0.5, size))
 
 
 def has_room(vectors: int, k: int, team: Select) -> bool:
-    return rank_and_room(vectors, k, team)[1] <= HELD * team.threads
+    rank, most = rank_and_room(vectors, k, team)
+    return most <= team.room and (rank == k or rank < odds.DEEPEST * WORDS * team.threads)
+
+
+def with_room(vectors: int, k: int, team: Select, card: Card) -> Select:
+    """`team`, with its threads doubled until it has room for its survivors, if that is possible."""
+    while team.threads < card.most_threads and not has_room(vectors, k, team):
+        team = team._replace(threads=2 * team.threads)
+    return team
 
 
 def team_for(rows: int, vectors: int, k: int, order: Order, card: Card) -> Select:
     """The team for rows of so many vectors: the smallest that keeps the memory busy."""
     whole = power_above(ceil_div(vectors, TILE_VECTORS))  # threads that hold a row in one tile
     spare = 1 << log2(max(1, card.multiprocessors // rows))  # multiprocessors for each row
-    threads = max(WARP, power_above(k) // 4, min(whole, 256 if k <= 256 else 512))
-    if vectors * order.per_vector <= 4 * k:  # most of the row survives, and needs finer bins
-        threads = max(threads, min(512, power_above(k) // 2))
-    blocks = min(8, spare, whole // threads) if card.clusters and whole > 512 else 1
-    if rows <= card.multiprocessors and blocks <= 2 and whole > 16 * threads * blocks:
-        threads = card.most_threads
-    if blocks == 2 and spare > 2:  # a pair of blocks gains too little to pay for pooling
-        blocks = 4
-    held = TILE_VECTORS // 2 if vectors <= threads * blocks * TILE_VECTORS // 2 else TILE_VECTORS
-    team = Select(order, threads, blocks, held, dependent=card.clusters)
-    while team.threads < card.most_threads and not has_room(vectors, k, team):
-        team = team._replace(threads=2 * team.threads)
-    if team.threads == 1024 and blocks > 2 and 2 * rows * blocks > card.multiprocessors:
-        team = team._replace(blocks=blocks // 2)  # such clusters would not all fit at once
+    blocks = min(8, spare, whole // 128) if card.clusters and whole >= max(512, k // 4) else 1
+    # Large clusters pack badly, so that some multiprocessors get two of their blocks.
+    alone = rows * blocks * (1 if blocks <= 2 else 2) <= card.multiprocessors
+    if blocks > 1:
+        threads = 512 if alone and whole > 256 * blocks else 256
+    elif alone:  # every wait shows, so do not stint on threads
+        threads = min(512, max(2 * WARP, whole, power_above(k)))
+    elif whole <= 2 * WARP:
+        threads = max(WARP, whole)
+    else:  # a second tile costs less than threads that are a third idle
+        threads = min(power_above(vectors * 3 // 32), 256 if whole < 4096 else 512)
+    threads = min(card.most_threads, max(threads, power_above(ceil_div(k, 6))))
+
+    team = with_room(vectors, k, Select(order, threads, blocks, dependent=card.clusters), card)
+    if blocks > 2 and team.threads > 256 and not alone:
+        team = with_room(vectors, k, team._replace(blocks=blocks // 2), card)
+    if vectors <= team.team_threads * TILE_VECTORS // 2:
+        team = team._replace(vectors=TILE_VECTORS // 2)
     return team
+
+
+def unordered_team(vectors: int, k: int, team: Select) -> Select:
+    """With next to nothing to rank, a large cluster is better off with half the threads."""
+    lean = team._replace(threads=256, vectors=TILE_VECTORS, held=2 * team.held)
+    halves = (team.threads, team.blocks) == (512, 8) and tiles_of(vectors, lean) == 1
+    return lean if halves and has_room(vectors, k, lean) else team
 
 
 def select_step(team: Select, n: int, k: int, ordered: bool) -> Step:
     vectors = k * GROUP_VECTORS if team.second_look else n // team.order.per_vector
     tiles, (rank, most) = tiles_of(vectors, team), rank_and_room(vectors, k, team)
-    capacity = max(2 * team.threads, most + most // 4 + 16)  # a bin or a tie can add a quarter
-    if n <= min(max(2 * k, WORDS * team.threads), HELD * team.threads):
+    capacity = max(5 * team.threads, 2 * most)  # ties and real rows can leave far more
+    if n <= min(max(2 * k, WORDS * team.threads), team.room):
         rank, capacity = 0, n
-    capacity = min(capacity + capacity % 2, HELD * team.threads)
+    capacity = min(capacity + capacity % 2, team.room)
     who = f"a cluster of {team.blocks} blocks" if team.blocks > 1 else "one block"
     how = "holds a row" if tiles == 1 else f"streams a row in {tiles} tiles, after a sample"
     numbers = (n, k, int(ordered), tiles, rank, capacity)
@@ -158,7 +181,7 @@ def steps_for(
     team = team_for(rows, vectors, k, order, card)
     idle = 4 * rows * team.blocks < card.multiprocessors and vectors >= 2**15 * team.blocks
     if vectors < 2 * k * GROUP_VECTORS or (has_room(vectors, k, team) and not idle):
-        return [select_step(team, n, k, ordered)]
+        return [select_step(team if ordered else unordered_team(vectors, k, team), n, k, ordered)]
     maxima = maxima_step(Maxima(order, card.clusters), n)
     groups = maxima.numbers[1]
     chooser = team_for(rows, groups // order.per_vector, k, order, card)

@@ -5,9 +5,11 @@ import cutlass.cute as cute
 from cuda.bindings.driver import CUstream
 from cutlass import Boolean, Int32, Int64
 
-from . import hardware, retry, team
+from . import cluster, retry, team
 from .bound import find_bound
-from .finish import clear_counts, sort_into_bins, take_ties, write_ranked
+from .counting import clear_counts, sort_into_bins
+from .few import finish_few
+from .finish import take_ties, write_ranked
 from .keys import floor_of, pack
 from .rows import Answer, Row, answer_at, row_at
 from .survivors import Found, keep_survivors, pool, start_pass
@@ -18,13 +20,18 @@ from .windows import Window, window
 
 @cute.jit
 def bound_and_filter(
-    rank: Int32, tiles: Tiles, row: Row, shared: team.Shared, config: cutlass.Constexpr[Select]
+    rank: Int32,
+    tiles: Tiles,
+    row: Row,
+    shared: team.Shared,
+    config: cutlass.Constexpr[Select],
+    at_hand: Boolean | bool = False,
 ) -> Found:
     """Read the row once, and keep what reaches the `rank`-th best maximum of its first tile.
 
     A `rank` of 0 is for a row so short that every number may as well survive.
     """
-    words = start_pass(tiles, row, shared, config)
+    words = start_pass(tiles, row, shared, config, at_hand)
     least_number = 1 - config.order.format.infinity  # so that padding never survives
     bound, tied = Int32(least_number), Boolean(True)
     if rank > 0:
@@ -39,6 +46,31 @@ def bound_and_filter(
 
 
 @cute.jit
+def finish(
+    found: Found,
+    answer: Answer,
+    ordered: Boolean,
+    row: Row,
+    shared: team.Shared,
+    config: cutlass.Constexpr[Select],
+) -> tuple[Boolean, Int32]:
+    """Write the answer, if the counts prove that it was `found`. Also says how many were inside."""
+    k, inside, done = answer.k, found.total, Boolean(False)
+    if (found.total <= shared.capacity) & ((inside >= k) | found.tied):
+        best = pack(cutlass.max(found.best, found.low), 0)
+        span = window(floor_of(found.low), best, config.bins)
+        inside = sort_into_bins(found.total, row, span, shared, config, k)
+        done = inside >= k
+        if found.tied & ~done:
+            done = take_ties(answer, inside, found.low - 1, row, shared, config)
+        if done:
+            write_ranked(answer, ordered, inside, row, span, shared, config)
+        else:
+            cluster.await_share(shared, config)
+    return done, inside
+
+
+@cute.jit
 def select_row(
     row: Row,
     tiles: Tiles,
@@ -48,36 +80,30 @@ def select_row(
     shared: team.Shared,
     config: cutlass.Constexpr[Select],
 ) -> None:
-    """Nearly every row goes round the loop once. The counts prove that it was enough."""
-    k, inside, span = answer.k, Int32(0), Window(Int64(0), Int64(0), Int32(0))
+    """Nearly every row is done before the loop."""
+    k, done, inside, humbled = answer.k, Boolean(False), Int32(0), Boolean(False)
     found = bound_and_filter(rank, tiles, row, shared, config)
-    done, humbled = Boolean(False), Boolean(False)
+    if cutlass.const_expr(config.blocks == 1):
+        done, inside = finish(found, answer, ordered, row, shared, config)
+    elif (found.total >= k) & (found.total <= config.few) & ~found.tied:
+        inside = finish_few(found, answer, row, shared, config)
+        done = inside >= k
+    else:
+        done, inside = finish(found, answer, ordered, row, shared, config)
+
     while not done:
-        inside, fits = found.total, found.total <= shared.capacity
-        if fits & ((inside >= k) | found.tied):
-            best = pack(cutlass.max(found.best, found.low), 0)
-            span = window(floor_of(found.low), best, config.bins)
-            inside = sort_into_bins(found.total, row, span, shared, config)
-            done = inside >= k
-            if found.tied & ~done:
-                done = take_ties(answer, inside, found.low - 1, row, shared, config)
-
-        if not done:
-            team.sync_team(config)
-            if fits & ~found.tied & (rank < k):
-                # The bound was too bold. Try a humbler one, and then the one that is certain.
-                rank = cutlass.min(rank * (k + (k >> 3) + 32) // (inside + 1) + 1, k)
-                if humbled:
-                    rank = k
-                found, humbled = bound_and_filter(rank, tiles, row, shared, config), Boolean(True)
-            else:
-                found = retry.search(found, k, tiles, row, shared, config)
-
-    if cutlass.const_expr(config.blocks > 1):
-        hardware.cluster_arrive()
-    write_ranked(answer, ordered, inside, row, span, shared, config)
-    if cutlass.const_expr(config.blocks > 1):
-        hardware.cluster_wait()  # a block's memory must last until the others have copied from it
+        if (found.total <= shared.capacity) & ~found.tied & (rank < k):
+            # The bound was too bold. Try a humbler one, and then the one that is certain.
+            rank = cutlass.min(rank * (k + (k >> 3) + 32) // (inside + 1) + 1, k)
+            if humbled:
+                rank = k
+            cluster.start_over(shared, config)
+            at_hand = (tiles.count == 1) & (found.total < k)  # no sort has taken the tile's place
+            found = bound_and_filter(rank, tiles, row, shared, config, at_hand)
+            humbled = Boolean(True)
+        else:
+            found = retry.search(found, k, tiles, row, shared, config)
+        done, inside = finish(found, answer, ordered, row, shared, config)
 
 
 @cute.kernel
@@ -101,6 +127,7 @@ def select_rows(
     answer = answer_at(values, indices, number, k, config.order)
     tiles = deal(tile_count, groups + Int64(number) * Int64(k) * 8, k, config)
     shared = team.carve(config, capacity)
+    cluster.open_mailboxes(shared, config)
     team.start_dependent(config.dependent)
     if (number < rows) | (config.teams == 1):
         select_row(row, tiles, rank, answer, ordered != 0, shared, config)

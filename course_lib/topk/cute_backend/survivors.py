@@ -12,12 +12,12 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Int32
 
-from . import hardware, team
+from . import cluster, hardware, team
 from .keys import LOWEST_KEY, best_of, bits_of, key_in, key_of, pack
 from .rows import Row, load_bits
-from .team import BEST, CROWDED, KEPT, LOW, TIED
+from .team import BEST, KEPT, PIVOT
 from .tiles import Tiles, arrived, fetch, home, locate, look_ahead
-from .variants import WORDS, Order, Select, log2, signed
+from .variants import WORDS, Order, Select, signed
 from .windows import Window, bin_of, clear_coarse
 
 
@@ -62,17 +62,35 @@ def signs(words: list[Int32]) -> Int32:
 
 @cute.jit
 def start_pass(
-    tiles: Tiles, row: Row, shared: team.Shared, config: cutlass.Constexpr[Select]
+    tiles: Tiles,
+    row: Row,
+    shared: team.Shared,
+    config: cutlass.Constexpr[Select],
+    at_hand: Boolean | bool = False,
 ) -> list[Int32]:
     """This thread's words of the first tile. The counters are cleared while it is on its way."""
-    fetch(Int32(0), tiles, row, shared, config)
+    fetch(Int32(0), tiles, row, shared, config, at_hand)
+    index = loose_index(row, config)
+    if index < row.length:
+        hardware.prefetch_line(hardware.advance(row.address, index, config.order.size))
     clear_coarse(shared, config)
     notes = shared.notes
     if team.thread() == 0:
-        notes[KEPT], notes[BEST], notes[CROWDED] = 0, LOWEST_KEY, 0
+        for note in cutlass.range_constexpr(PIVOT):
+            notes[note] = LOWEST_KEY if note == BEST else 0
+    cluster.wait_until_open(config)
     words = arrived(shared, config)
     look_ahead(Int32(1), tiles, row, config)
     return words
+
+
+@cute.jit
+def loose_index(row: Row, config: cutlass.Constexpr[Select]) -> Int32:
+    """The few scores before the first aligned vector and after the last get one thread each."""
+    index = team.member(config) * config.threads + team.thread()
+    if index >= row.head:
+        index += row.vectors * config.order.per_vector
+    return index
 
 
 @cute.jit
@@ -112,38 +130,7 @@ def keep_survivors(
     """One pass over the row, whose first tile has arrived as `words`."""
     order, best = config.order, Int32(config.order.last_score)
     masks, tile = mark(words, key_in(span.low), order), Int32(0)
-    while tile < tiles.count:
-        if cutlass.const_expr(config.blocks > 1 and config.threads <= 512):
-            # There are few rows, and their tiles alone are too little to keep the memory busy.
-            look_ahead(tile + 2, tiles, row, config)
-        mine, slot = sum([hardware.count_bits(mask) for mask in masks]), Int32(0)
-        if (mine > 0) & (not careful):
-            slot = hardware.atomic_add(shared.notes, KEPT, mine)
-        for m in cutlass.range_constexpr(len(masks)):
-            mask = masks[m]
-            while mask != 0:
-                bit = hardware.highest_bit(mask)
-                mask ^= Int32(1) << bit
-                v, offset = bit & 7, 4 * m + (bit >> 3)
-                bits = Int32(shared.scores[home(v, config) * order.per_vector + offset])
-                vector = locate(tile, v, tiles, row, config)
-                index = row.head + vector * order.per_vector + offset
-                best = best_of([best, bits], order)
-                if cutlass.const_expr(careful):
-                    if vector < row.vectors:
-                        keep_exactly(index, bits, row, span, shared, order)
-                else:
-                    store(slot, index, bits, shared)
-                    slot += 1
-        tile += 1
-        if tile < tiles.count:
-            fetch(tile, tiles, row, shared, config)
-            masks = mark(arrived(shared, config), key_in(span.low), order)
-
-    # The few scores before the first aligned vector and after the last: one thread each.
-    index = team.member(config) * config.threads + team.thread()
-    if index >= row.head:
-        index += row.vectors * order.per_vector
+    index, bits = loose_index(row, config), Int32(0)
     if index < row.length:
         bits = load_bits(row, index, order)
         best = best_of([best, bits], order)
@@ -152,51 +139,57 @@ def keep_survivors(
         elif key_of(bits, order) >= key_in(span.low):
             store(hardware.atomic_add(shared.notes, KEPT, 1), index, bits, shared)
 
+    more = Boolean(True)
+    while more:
+        if cutlass.const_expr(config.blocks > 1 and config.threads <= 512):
+            # There are few rows, and their tiles alone are too little to keep the memory busy.
+            look_ahead(tile + 2, tiles, row, config)
+        mine, slot = sum([hardware.count_bits(mask) for mask in masks]), Int32(0)
+        if mine > 0:
+            if cutlass.const_expr(not careful):
+                slot = hardware.atomic_add(shared.notes, KEPT, mine)
+            for m in cutlass.range_constexpr(len(masks)):
+                mask = masks[m]
+                while mask != 0:
+                    bit = hardware.highest_bit(mask)
+                    mask ^= Int32(1) << bit
+                    v, offset = bit & 7, 4 * m + (bit >> 3)
+                    bits = Int32(shared.scores[home(v, config) * order.per_vector + offset])
+                    vector = locate(tile, v, tiles, row, config)
+                    index = row.head + vector * order.per_vector + offset
+                    best = best_of([best, bits], order)
+                    if cutlass.const_expr(careful):
+                        if vector < row.vectors:
+                            keep_exactly(index, bits, row, span, shared, order)
+                    else:
+                        store(slot, index, bits, shared)
+                        slot += 1
+        tile += 1
+        more = tile < tiles.count
+        if more:
+            fetch(tile, tiles, row, shared, config)
+            masks = mark(arrived(shared, config), key_in(span.low), order)
+
     if cutlass.const_expr(order.size == 2):
         best = (best << 16) >> 16
     hardware.atomic_max(shared.notes, BEST, key_of(best, order))
 
 
 @cute.jit
-def gather(kept: Int32, shared: team.Shared, config: cutlass.Constexpr[Select]) -> None:
-    """Copy every block's survivors into this block's `pooled`. Lane b knows how many b has."""
-    pooled, step = shared.pooled, config.threads // config.blocks
-    source, start = team.thread() >> log2(step), team.thread() & (step - 1)
-    first = hardware.shuffle(team.sum_before(kept, config.blocks), source)
-    count = hardware.shuffle(kept, source)
-    for i in cutlass.range(start, count, 4 * step, unroll=1):  # four slow reads at once
-        slots = [cutlass.min(i + j * step, count - 1) for j in range(4)]
-        pairs = [hardware.read_remote(shared.survivors, 2 * at, source, 2) for at in slots]
-        for j in cutlass.range_constexpr(4):
-            if i + j * step < count:
-                pooled[2 * (first + slots[j])] = pairs[j][0]
-                pooled[2 * (first + slots[j]) + 1] = pairs[j][1]
-
-
-@cute.jit
 def pool(
     low: Int32, tied: Boolean, shared: team.Shared, config: cutlass.Constexpr[Select]
 ) -> Found:
-    """Wait for the team. In a cluster, every block then copies all the survivors, if they fit.
+    """Wait for the team, and add up what it has found.
 
-    Each block chose its own bound, so the pooled survivors are complete only from the highest.
+    Each block of a cluster chose its own bound, so the survivors are whole only from the highest.
     """
-    notes = shared.notes
-    if cutlass.const_expr(config.blocks == 1):
-        team.sync_block(config)
-        total, best = notes[KEPT], notes[BEST]
-    else:
-        if team.thread() == 0:
-            notes[LOW], notes[TIED] = low, Int32(tied)
-        team.sync_team(config)
-        kept, best, ties = Int32(0), Int32(LOWEST_KEY), Int32(0)
-        if team.lane() < config.blocks:
-            kept, best, low, ties = hardware.read_remote(notes, KEPT, team.lane(), 4)
-        total, best, low = hardware.warp_sum(kept), hardware.warp_max(best), hardware.warp_max(low)
+    team.sync_block(config)
+    total, best = shared.notes[KEPT], shared.notes[BEST]
+    if cutlass.const_expr(config.blocks > 1):
+        kept, best, low, ties = cluster.swap_notes([total, best, low, Int32(tied)], shared, config)
+        total = hardware.warp_sum(kept * Int32(team.lane() < config.blocks))
+        best, low = hardware.warp_max(best), hardware.warp_max(low)
         tied = hardware.ballot(ties != 0) != 0
-        if total <= shared.capacity:
-            gather(kept, shared, config)
-        team.sync_block(config)
     if best < low:  # only NaNs and infinities that slipped through `mark`
         total = Int32(0)
     return Found(total, best, low, tied)

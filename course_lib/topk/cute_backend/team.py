@@ -8,11 +8,12 @@ import cutlass.cute as cute
 from cutlass import Int16, Int32, Int64, Uint32
 
 from . import hardware
-from .variants import HELD, LINE_BYTES, VECTOR_BYTES, WARP, WORDS, Select
+from .variants import LINE_BYTES, RIVALS, VECTOR_BYTES, WARP, WORDS, Select
 
-# A block's notes: the first three fields of `survivors.Found`, its own bound's flag for ties, and
-# whether a bin of the counting sort is crowded.
-KEPT, BEST, LOW, TIED, CROWDED = range(5)
+# A block's notes. From the filter: how many survived, and the best key. From the counting sort: how
+# many are inside its window, the size of the fullest bin if that is crowded, the places that this
+# block of a cluster writes, and whether the bins follow a guide. From `find_bound`: a crossing.
+KEPT, BEST, INSIDE, FULLEST, FIRST, LAST, GUIDED, _, PIVOT, THROUGH = range(10)
 
 
 class Shared(NamedTuple):
@@ -20,58 +21,71 @@ class Shared(NamedTuple):
 
     capacity: Int32  # survivors that there is room for
     notes: cute.Tensor
+    mailboxes: cute.Tensor  # see cluster.py
+    roll: cute.Tensor  # four numbers from each block of a cluster
     board: cute.Tensor  # two numbers from each warp
     coarse: cute.Tensor  # the histogram from which a bound is chosen, and a bin for rubbish
     words: cute.Tensor  # the tile
     scores: cute.Tensor  # the tile again, score by score
     survivors: cute.Tensor  # an index, then a score's bits, for each that this block found
+    listed: cute.Tensor  # the same memory, once they have been made candidates
     # Once the row has been filtered, the counting sort takes over the tile's memory.
-    counts: cute.Tensor  # survivors in each bin
-    starts: cute.Tensor  # the same memory, scanned: where each bin starts, and the last one ends
-    pooled: cute.Tensor  # a cluster's survivors, gathered
-    binned: cute.Tensor  # the same memory: candidates, bin by bin
+    counts: cute.Tensor  # survivors in each bin, and then the bin's next free place
+    starts: cute.Tensor  # where each bin starts, and the last one ends
+    inbox: cute.Tensor  # the counts of each block of a cluster
+    binned: cute.Tensor  # candidates, bin by bin
 
 
 def _whole_lines(size: Any) -> Any:
     return (size + LINE_BYTES - 1) & -LINE_BYTES
 
 
-def _offsets(config: Select) -> tuple[int, int, int, int]:
-    """Where the board, the coarse histogram, the tile and the survivors begin, in bytes."""
-    coarse = 32 + max(16, 8 * config.warps)
+def _offsets(config: Select) -> dict[str, int]:
+    """Where the arrays begin, in bytes."""
+    threads, alone = config.threads, config.blocks == 1
+    board = 48 if alone else 80 + VECTOR_BYTES * config.blocks
+    coarse = board + max(16, 8 * config.warps)
     # A tile that starts on a cache line fills a tenth faster than one that is 16 bytes off.
     tile = _whole_lines(coarse + 4 * config.coarse + 16)
-    sorting = 4 * config.bins + 8 * (HELD * config.threads + 4)
-    return 32, coarse, tile, tile + max(config.threads * config.vectors * VECTOR_BYTES, sorting)
+    inbox = tile + VECTOR_BYTES * threads
+    # A lone block's scatter leaves each bin's end in `counts`, so they serve as its `starts`.
+    ends = tile if alone else inbox + VECTOR_BYTES * (threads + 1)
+    binned = inbox if alone else ends + 4 * config.bins
+    sorted = binned + 8 * (config.room + RIVALS)
+    survivors = max(tile + threads * config.vectors * VECTOR_BYTES, sorted)
+    names = "board", "coarse", "tile", "inbox", "ends", "binned", "survivors"
+    return dict(zip(names, (board, coarse, tile, inbox, ends, binned, survivors), strict=True))
 
 
 def shared_bytes(config: Select, capacity: Any) -> Any:
     """The size of `Shared`, with room for `capacity` survivors."""
-    return _whole_lines(_offsets(config)[-1] + 8 * capacity)
+    return _whole_lines(_offsets(config)["survivors"] + 8 * capacity)
 
 
 def carve(config: Select, capacity: Int32) -> Shared:
-    board, coarse, tile, survivors = _offsets(config)
-    start = hardware.shared_start()
+    at, start = _offsets(config), hardware.shared_start()
     if config.teams > 1:
         earlier_teams = cute.arch.thread_idx()[1] * shared_bytes(config, capacity)
         start = hardware.warp_max(start + earlier_teams)
     array = functools.partial(hardware.shared_array, start=start)
     words = config.threads * config.vectors * WORDS
     score = Int32 if config.order.size == 4 else Int16
-    before_counts = array(Int32, tile - 16, config.bins + 4).iterator + 3
+    before_ends = array(Int32, at["ends"] - 16, config.bins + 4).iterator + 3
     return Shared(
         capacity=capacity,
-        notes=array(Int32, 0, 5),
-        board=array(Int32, board, 2 * config.warps),
-        coarse=array(Int32, coarse, config.coarse + 1),
-        words=array(Int32, tile, words),
-        scores=array(score, tile, 4 * words // config.order.size),
-        survivors=array(Int32, survivors, 2 * capacity),
-        counts=array(Int32, tile, config.bins),
-        starts=cute.make_tensor(before_counts, cute.make_layout(config.bins + 1)),
-        pooled=array(Int32, tile + 4 * config.bins, 2 * HELD * config.threads),
-        binned=array(Int64, tile + 4 * config.bins, HELD * config.threads + 4),
+        notes=array(Int32, 0, THROUGH + 1),
+        mailboxes=array(Int64, 48, 3),
+        roll=array(Int32, 80, 4 * config.blocks),
+        board=array(Int32, at["board"], 2 * config.warps),
+        coarse=array(Int32, at["coarse"], config.coarse + 1),
+        words=array(Int32, at["tile"], words),
+        scores=array(score, at["tile"], 4 * words // config.order.size),
+        survivors=array(Int32, at["survivors"], 2 * capacity),
+        listed=array(Int64, at["survivors"], capacity),
+        counts=array(Int32, at["tile"], WORDS * config.threads),
+        starts=cute.make_tensor(before_ends, cute.make_layout(config.bins + 1)),
+        inbox=array(Int16, at["inbox"], 8 * config.threads),
+        binned=array(Int64, at["binned"], config.room + RIVALS),
     )
 
 
@@ -163,8 +177,8 @@ def block_sum_before(
 ) -> tuple[Int32, Int32]:
     """The sum of `value` over the block's lower threads, and over all of them. It calls `post`."""
     before, total = sum_before(value), hardware.warp_sum(value)
+    theirs = post(shared, [total], config)[0]
     if cutlass.const_expr(config.warps > 1):
-        theirs = post(shared, [total], config)[0]
         before += hardware.warp_sum(theirs * Int32(lane() < warp()))
         total = hardware.warp_sum(theirs * Int32(lane() < config.warps))
     return before, total

@@ -14,7 +14,7 @@ from cutlass import Boolean, Int32, Int64
 
 from . import hardware, team
 from .rows import Row, vector_address
-from .variants import GROUP_VECTORS, LINE_BYTES, VECTOR_BYTES, WARP, WORDS, Select, log2
+from .variants import GROUP_VECTORS, TILE_VECTORS, WARP, WORDS, Select, log2
 
 PIECE = 64  # vectors
 
@@ -68,14 +68,23 @@ def home(v: Int32 | int, config: Select) -> Int32:
 
 @cute.jit
 def fetch(
-    tile: Int32, tiles: Tiles, row: Row, shared: team.Shared, config: cutlass.Constexpr[Select]
+    tile: Int32,
+    tiles: Tiles,
+    row: Row,
+    shared: team.Shared,
+    config: cutlass.Constexpr[Select],
+    at_hand: Boolean | bool = False,
 ) -> None:
-    """Start copying this thread's vectors of a tile. Past the row's end, they hold an infinity."""
+    """Start copying this thread's vectors of a tile. Past the row's end, they hold an infinity.
+
+    A tile that is still `at_hand` lacks only the vector that `clear_counts` overwrote.
+    """
     vectors = [locate(tile, Int32(v), tiles, row, config) for v in range(config.vectors)]
     words, order = shared.words, config.order
     for v in cutlass.range_constexpr(config.vectors):
         address = vector_address(row, vectors[v], order)
-        hardware.copy_vector(words, WORDS * home(v, config), address, vectors[v] < row.vectors)
+        wanted = (vectors[v] < row.vectors) & ~(Boolean(at_hand) & (v > 0))
+        hardware.copy_vector(words, WORDS * home(v, config), address, wanted)
     if Boolean(config.second_look) | (vectors[-1] >= row.vectors):
         for v in cutlass.range_constexpr(config.vectors):
             if vectors[v] >= row.vectors:
@@ -86,11 +95,10 @@ def fetch(
 @cute.jit
 def look_ahead(tile: Int32, tiles: Tiles, row: Row, config: cutlass.Constexpr[Select]) -> None:
     """Bring a later tile as far as L2. A warp's share is 32 cache lines: one for each lane."""
-    if cutlass.const_expr(not config.second_look):
-        v, line = team.lane() >> 2, team.lane() & 3
-        first = locate(tile, v, tiles, row, config) - team.lane()
-        vector = first + line * (LINE_BYTES // VECTOR_BYTES)
-        if (tile < tiles.count) & (vector < row.vectors):
+    streams = not config.second_look and config.vectors == TILE_VECTORS
+    if (tile < tiles.count) & streams:
+        vector = locate(tile, team.lane() & (TILE_VECTORS - 1), tiles, row, config)
+        if vector < row.vectors:
             hardware.prefetch_line(vector_address(row, vector, config.order))
 
 

@@ -8,7 +8,8 @@ LINE_BYTES = 128  # a cache line
 WORDS = 4  # 32-bit words in a vector
 TILE_VECTORS = 8  # what a thread loads at a time
 GROUP_VECTORS = 64  # a group of the maxima kernel: 1 KiB
-HELD = 8  # survivors that a thread can hold while they are sorted
+RIVALS = 4  # survivors in the same bin that a thread compares with its own at a time
+HELD = 8  # survivors that a block usually has room for, for each of its threads
 
 
 def log2(power_of_two: int) -> int:
@@ -76,6 +77,12 @@ class Select(NamedTuple):
     vectors: int = TILE_VECTORS  # that a thread holds at a time
     second_look: bool = False  # read only the groups that an earlier kernel chose
     dependent: bool = False  # launch while the previous kernel is still finishing
+    held: int = HELD
+
+    @property
+    def room(self) -> int:
+        """The most survivors that the team can sort."""
+        return self.held * self.threads
 
     @property
     def team_threads(self) -> int:
@@ -97,8 +104,18 @@ class Select(NamedTuple):
 
     @property
     def bins(self) -> int:
-        """Bins in the counting sort."""
-        return WORDS * self.threads
+        """Bins in the counting sort. A cluster's blocks must tell each other every count."""
+        return min(WORDS * self.threads, 8 * self.threads // self.blocks)
+
+    @property
+    def crowd(self) -> int:
+        """The most survivors in a bin for which it is not worth making better bins."""
+        return 32 if self.blocks <= 2 else 96
+
+    @property
+    def few(self) -> int:
+        """The most survivors that a cluster ranks without a counting sort."""
+        return min(256, 64 * self.blocks, WORDS * self.threads)
 
 
 class Maxima(NamedTuple):

@@ -43,23 +43,29 @@ def clear_coarse(shared: team.Shared, config: cutlass.Constexpr[Select]) -> None
             coarse[4 * team.thread() + i] = 0
 
 
+@cute.jit
+def lane_counts(
+    shared: team.Shared, blocks: cutlass.Constexpr[int], config: cutlass.Constexpr[Select]
+) -> list[Int32]:
+    """This lane's run of the coarse histogram. With `blocks` above 1, the sum of the team's."""
+    each = config.coarse // WARP
+    places = [team.lane() * each + i for i in range(each)]
+    if cutlass.const_expr(blocks == 1):
+        counts = [shared.coarse[place] for place in places]
+    else:
+        counts = [Int32(0) for _ in places]
+        for block in cutlass.range(blocks, unroll=1):
+            fours = [hardware.read_remote(shared.coarse, at, block, 4) for at in places[::4]]
+            counts = [count + fours[i // 4][i % 4] for i, count in enumerate(counts)]
+    return counts
+
+
 def crossing(shared: team.Shared, rank: Int32, blocks: int, config: Select) -> tuple[Int32, Int32]:
     """Where the running total of the coarse histogram reaches `rank`: that bin, and the total.
 
-    If it never does, the bin is one past the last. Every warp works this out for itself, which
-    saves two barriers. With `blocks` above 1 the histogram is the sum of the team's.
+    If it never does, the bin is one past the last. This is the work of one warp.
     """
-    each, counts = config.coarse // WARP, []
-    for first in range(0, each, 4):
-        place = team.lane() * each + first
-        if blocks == 1:
-            counts += [shared.coarse[place + i] for i in range(4)]
-        else:
-            theirs = [
-                hardware.read_remote(shared.coarse, place, block, 4) for block in range(blocks)
-            ]
-            counts += [sum(column) for column in zip(*theirs, strict=True)]
-    totals = list(itertools.accumulate(counts))
+    totals = list(itertools.accumulate(lane_counts(shared, blocks, config)))
     missing = rank - team.sum_before(totals[-1])
     surplus = [cutlass.Uint32(total - missing) for total in totals]  # huge where it falls short
     short = hardware.warp_sum(sum(Int32(extra >> 31) for extra in surplus))

@@ -38,7 +38,7 @@ def test_every_launch_fits_the_card_and_covers_its_row(rows, n, k, order, card):
                 k * variants.GROUP_VECTORS if variant.second_look else length // order.per_vector
             )
             assert tiles * variant.team_threads * variant.vectors >= wanted
-            assert k <= capacity <= variants.HELD * variant.threads and capacity % 2 == 0
+            assert k <= capacity <= variant.room and capacity % 2 == 0
             assert 0 <= rank <= k <= length
             assert variant.teams * team.shared_bytes(variant, capacity) <= SHARED_BYTES[card]
             assert variant.blocks == 1 or card.clusters
