@@ -150,6 +150,7 @@ def first_calls() -> list[Trial]:
     """The CuTe kernels, and the Triton calls with the most or the largest kernels to compile."""
     return [
         *one_of_each(),
+        Trial("others", 1, 1 << 24, 100),
         Trial("others", 4, VOCABULARY, 50, torch.int32),
         Trial("others", 1, 1 << 24, 100, torch.int32),
         Trial("others", 4, 256, 32, torch.int64),

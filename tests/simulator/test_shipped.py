@@ -136,8 +136,9 @@ def test_maxima_first_and_a_second_look(dtype, largest):
     x = hard_rows(n, k, dtype, largest, "padded_rows")
     first = steps_for(x.new_empty(1, 2**24), k, largest)[0].variant._replace(threads=32)
     maxima, small = rules.maxima_step(first, n), team(x, k, largest, threads=32, blocks=1)
+    small = small._replace(second_look=True)
     choose = rules.select_step(small, maxima.numbers[1], k, False)
-    look_again = rules.select_step(small._replace(second_look=True), n, k, True)
+    look_again = rules.select_step(small, n, k, True, second_look=True)
     run = assert_exact(x, k, largest, steps=[maxima, choose, look_again])
     assert len(run.launches) == 3
 

@@ -152,8 +152,8 @@ def unordered_team(vectors: int, k: int, team: Select) -> Select:
     return lean if halves and has_room(vectors, k, lean) else team
 
 
-def select_step(team: Select, n: int, k: int, ordered: bool) -> Step:
-    vectors = k * GROUP_VECTORS if team.second_look else n // team.order.per_vector
+def select_step(team: Select, n: int, k: int, ordered: bool, second_look: bool = False) -> Step:
+    vectors = k * GROUP_VECTORS if second_look else n // team.order.per_vector
     tiles, (rank, most) = tiles_of(vectors, team), rank_and_room(vectors, k, team)
     capacity = max(5 * team.threads, 2 * most)  # ties and real rows can leave far more
     if n <= min(max(2 * k, WORDS * team.threads), team.room):
@@ -184,6 +184,7 @@ def steps_for(
         return [select_step(team if ordered else unordered_team(vectors, k, team), n, k, ordered)]
     maxima = maxima_step(Maxima(order, card.clusters), n)
     groups = maxima.numbers[1]
-    chooser = team_for(rows, groups // order.per_vector, k, order, card)
-    looker = team_for(rows, k * GROUP_VECTORS, k, order, card)._replace(second_look=True)
-    return [maxima, select_step(chooser, groups, k, False), select_step(looker, n, k, ordered)]
+    # One variant serves for both, so that a first call has only one large kernel to compile.
+    team = team_for(rows, max(groups // order.per_vector, k * GROUP_VECTORS), k, order, card)
+    team = team._replace(second_look=True)
+    return [maxima, select_step(team, groups, k, False), select_step(team, n, k, ordered, True)]

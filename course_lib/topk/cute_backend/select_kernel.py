@@ -125,7 +125,7 @@ def select_rows(
     number = team.number(config)
     row = row_at(scores, stride, number, length, config.order)
     answer = answer_at(values, indices, number, k, config.order)
-    tiles = deal(tile_count, groups + Int64(number) * Int64(k) * 8, k, config)
+    tiles = deal(tile_count, groups + Int64(number) * Int64(k) * 8, k * Int32(groups != 0), config)
     shared = team.carve(config, capacity)
     cluster.open_mailboxes(shared, config)
     team.start_dependent(config.dependent)

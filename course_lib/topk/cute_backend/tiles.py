@@ -26,7 +26,7 @@ class Tiles(NamedTuple):
     first: Int32
     stride: Int32
     groups: Int64  # on a second look, the address of the chosen groups' numbers
-    chosen: Int32  # and how many there are
+    chosen: Int32  # and how many there are: 0 on a first look
 
 
 def piece(config: Select) -> int:
@@ -53,10 +53,11 @@ def locate(
     """Where this thread's vector lies in the row. A second look sees only the chosen groups."""
     vector = tiles.first + tile * piece(config) + v * tiles.stride
     if cutlass.const_expr(config.second_look):
-        which = vector >> log2(GROUP_VECTORS)
-        group = hardware.load(tiles.groups + Int64(cutlass.min(which, tiles.chosen - 1)) * 8, 4)
+        which = group = vector >> log2(GROUP_VECTORS)
+        if which < tiles.chosen:
+            group = hardware.load(hardware.advance(tiles.groups, which, 8), 4)
         vector = group * GROUP_VECTORS + (vector & (GROUP_VECTORS - 1))
-        if which >= tiles.chosen:
+        if (which >= tiles.chosen) & (tiles.chosen > 0):
             vector = row.vectors
     return vector
 
@@ -95,8 +96,7 @@ def fetch(
 @cute.jit
 def look_ahead(tile: Int32, tiles: Tiles, row: Row, config: cutlass.Constexpr[Select]) -> None:
     """Bring a later tile as far as L2. A warp's share is 32 cache lines: one for each lane."""
-    streams = not config.second_look and config.vectors == TILE_VECTORS
-    if (tile < tiles.count) & streams:
+    if (tile < tiles.count) & (config.vectors == TILE_VECTORS):
         vector = locate(tile, team.lane() & (TILE_VECTORS - 1), tiles, row, config)
         if vector < row.vectors:
             hardware.prefetch_line(vector_address(row, vector, config.order))

@@ -75,7 +75,7 @@ class Select(NamedTuple):
     threads: int  # a power of two, from 32 to 1024
     blocks: int = 1  # 1, 2, 4 or 8. More than 1 makes the team a cluster
     vectors: int = TILE_VECTORS  # that a thread holds at a time
-    second_look: bool = False  # read only the groups that an earlier kernel chose
+    second_look: bool = False  # can read just the groups that an earlier launch chose
     dependent: bool = False  # launch while the previous kernel is still finishing
     held: int = HELD
 

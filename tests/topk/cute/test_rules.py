@@ -27,16 +27,16 @@ def sizes(most):
     sizes(rules.H100.most_k),
     st.sampled_from([FP32, BF16]),
     st.sampled_from(list(SHARED_BYTES)),
+    st.booleans(),
 )
-def test_every_launch_fits_the_card_and_covers_its_row(rows, n, k, order, card):
+def test_every_launch_fits_the_card_and_covers_its_row(rows, n, k, order, card, ordered):
     k = min(k, n, card.most_k)
-    for variant, numbers, _, _ in rules.steps_for(rows, n, k, order, True, False, card):
+    steps = rules.steps_for(rows, n, k, order, ordered, False, card)
+    for number, (variant, numbers, _, _) in enumerate(steps):
         assert variant.dependent == card.clusters
         if isinstance(variant, variants.Select):
             length, _, _, tiles, rank, capacity = numbers
-            wanted = (
-                k * variants.GROUP_VECTORS if variant.second_look else length // order.per_vector
-            )
+            wanted = k * variants.GROUP_VECTORS if number == 2 else length // order.per_vector
             assert tiles * variant.team_threads * variant.vectors >= wanted
             assert k <= capacity <= variant.room and capacity % 2 == 0
             assert 0 <= rank <= k <= length
@@ -51,7 +51,8 @@ def test_every_launch_fits_the_card_and_covers_its_row(rows, n, k, order, card):
             assert threads * variant.room * variants.VECTOR_BYTES <= SHARED_BYTES[card]
 
 
-def test_all_shapes_share_a_few_variants():
+@pytest.mark.parametrize("order", [FP32, BF16], ids=["32 bits", "16 bits"])
+def test_all_shapes_share_a_few_variants(order):
     spread = [round(1.6**i) for i in range(45)]
     found = {
         step.variant
@@ -60,9 +61,9 @@ def test_all_shapes_share_a_few_variants():
         for k in (1, 3, 5, 16, 17, 100, 256, 300, 1000, 2048)
         for aligned in (False, True)
         if k <= n
-        for step in rules.steps_for(rows, n, k, FP32, True, aligned, rules.H100)
+        for step in rules.steps_for(rows, n, k, order, aligned, aligned, rules.H100)
     }
-    assert len(found) <= 96  # docs/topk.md states this
+    assert len(found) <= 100  # docs/topk.md states this
 
 
 @pytest.mark.parametrize(("rank", "shares"), [(40, 1), (300, 1), (25, 8)])
