@@ -35,6 +35,6 @@ def ordered_keys(input: Tensor) -> Tensor:
     bits, nan = bits_of(input), _INFINITY_BITS[input.dtype] + 1
     magnitude = (bits & torch.iinfo(bits.dtype).max).clamp_(max=nan)
     keys = magnitude.mul_(bits.sign())
-    if keys.is_cpu and keys.numel() > 0 and keys.amin() > -nan:
+    if keys.is_cpu and keys.numel() > 0 and keys.aminmax().min > -nan:
         return keys  # no NaN has its sign bit set, so a CPU can skip its slowest step
     return keys.masked_fill_(keys == -nan, nan)

@@ -14,6 +14,7 @@ from course_lib.topk.keys import bits_of, ordered_keys
 SORTED_UP_TO = 2048  # elements; below this, selection's extra calls cost more than they save
 GROUPED_FROM = [(768, 384), (2048, 64)]  # N, and N / k, at which a look at the group maxima pays
 FEW = 16  # so few winners are sorted at almost no cost
+SHORT_ROW = 4096  # its columns take so few bits that 64-bit keys can usually spare them
 BATCH = 1 << 18  # elements for a thread at a time, so that the temporaries stay in its cache
 
 _TORCH_TOPK = torch.library.get_kernel("aten::topk", "CPU")
@@ -38,7 +39,8 @@ def by_selection(
     rows = moved.reshape(-1, moved.shape[-1])
     indices = rows.new_empty((len(rows), k), dtype=torch.int64)
     n = rows.shape[1]
-    grouped = any(n >= max(least, ratio * k) for least, ratio in GROUPED_FROM)
+    least_sizes = [*GROUPED_FROM, (768, 64)] if input.dtype == torch.float64 else GROUPED_FROM
+    grouped = any(n >= max(least, ratio * k) for least, ratio in least_sizes)
     select, elements = (among_best_groups, 4 * BATCH) if grouped else (winners, BATCH)
     step = torch.get_num_threads() * max(1, elements // n)
     for batch, found in zip(rows.split(step), indices.split(step), strict=True):
@@ -75,29 +77,60 @@ def among_best_groups(rows: Tensor, k: int, largest: bool, sorted: bool) -> Tens
 
 
 def winners(rows: Tensor, k: int, largest: bool, sorted: bool) -> Tensor:
-    """The columns of each row's k best elements.
-
-    With its column packed below it no key ties with another, so any top-k finds the right ones.
-    """
+    """The columns of each row's k best elements."""
     if k == 1 and (largest or not rows.amax().isnan()):  # both take the first of equals
         return (rows.max(1, keepdim=True) if largest else rows.min(1, keepdim=True)).indices
-    if rows.dtype == torch.float64 and k < min(FEW, rows.shape[1]):
-        best, found = any_topk(rows, k + 1, largest, True)
-        tied = ~(best.diff().abs() > 0).all(1)  # doubles seldom tie, and then any top-k is right
-        found[tied, :k] = winners_by_threshold(ordered_keys(rows[tied]), k, largest, sorted)
-        return found[:, :k]
-    keys, n = ordered_keys(rows), rows.shape[1]
+    if rows.itemsize == 8 and k < min(FEW, rows.shape[1]):  # wide keys are dear, and seldom tie
+        _, sample_tied = unless_tied(rows[:: 1 + len(rows) // 8], k, largest)
+        if sample_tied.sum() <= 1:
+            found, tied = unless_tied(rows, k, largest)
+            if tied.any():
+                found[tied] = winners_by_packing(ordered_keys(rows[tied]), k, largest, sorted)
+            return found
+    return winners_by_packing(ordered_keys(rows), k, largest, sorted)
+
+
+def unless_tied(rows: Tensor, k: int, largest: bool) -> tuple[Tensor, Tensor]:
+    """Any top-k's columns, and the rows in which a tie or a NaN may have made them wrong."""
+    best, found = any_topk(rows, k + 1, largest, True)
+    beats = torch.gt if largest else torch.lt
+    return found[:, :k], ~beats(best[:, :-1], best[:, 1:]).all(1)
+
+
+def winners_by_packing(keys: Tensor, k: int, largest: bool, sorted: bool) -> Tensor:
+    """With its column packed below it no key ties with another, so any top-k finds the winners."""
+    n, packed = keys.shape[1], keys.long()
+    columns = torch.arange(n, device=keys.device)
+    tags = columns.flip(0) if largest else columns
     if keys.itemsize == 8 or n > 1 << 31:
         least, most = (int(extreme) for extreme in keys.aminmax())
-        if max(-least, most + 1) * n >= 1 << 63:
-            return winners_by_threshold(keys, k, largest, sorted)
-    columns = torch.arange(n, device=rows.device)
-    packed = (columns.flip(0) if largest else columns).add(keys, alpha=n)
-    return any_topk(packed, k, largest, sorted)[1]
+        if (most - least + 1) * n >= 1 << 63:
+            if n > SHORT_ROW:
+                return winners_by_threshold(keys, k, largest, sorted)
+            return winners_by_high_bits(keys, tags, k, largest, sorted)
+        packed = packed - least
+    return any_topk(torch.add(tags, packed, alpha=n, out=packed), k, largest, sorted)[1]
+
+
+def winners_by_high_bits(keys: Tensor, tags: Tensor, k: int, largest: bool, sorted: bool) -> Tensor:
+    """Pack the tags over the keys' lowest bits, and redo the rows in which those bits mattered."""
+    n = keys.shape[1]
+    packed = (keys & -(1 << n.bit_length())).bitwise_or_(tags)
+    found = any_topk(packed, k, largest, sorted)[1]
+    best = keys.gather(1, found)
+    last = best.amin(1, keepdim=True) if largest else best.amax(1, keepdim=True)
+    # If no loser beats the last winner, then every loser is clamped to it. The sums may wrap.
+    clamped = (torch.maximum if largest else torch.minimum)(keys, last, out=packed)
+    wrong = clamped.sum(1) != best.sum(1) + (n - k) * last[:, 0]
+    if sorted:
+        wrong |= (torch.lt if largest else torch.gt)(best[:, :-1], best[:, 1:]).any(1)
+    if wrong.any():
+        found[wrong] = winners_by_threshold(keys[wrong], k, largest, sorted)
+    return found
 
 
 def winners_by_threshold(keys: Tensor, k: int, largest: bool, sorted: bool) -> Tensor:
-    """`winners`, for keys too wide to pack: only a row whose k-th key has equals needs repair."""
+    """For keys too wide to pack: only a row whose k-th key has equals needs repair."""
     best, columns = any_topk(keys, k, largest, sorted)
     threshold = best.amin(1, keepdim=True) if largest else best.amax(1, keepdim=True)
     tied, places = keys == threshold, best == threshold
