@@ -29,6 +29,8 @@ def is_plain(input: Tensor) -> bool:
         or input.layout is not torch.strided
         or input.is_nested
         or input.is_neg()
+        or input._is_zerotensor()  # neither this kind nor the next has memory of its own
+        or torch._is_functional_tensor(input)
         or forward_ad._current_level >= 0
         or has_torch_function_unary(input)
         or _are_functorch_transforms_active()

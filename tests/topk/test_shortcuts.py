@@ -110,3 +110,16 @@ def test_a_call_without_grad_does_not_stand_for_one_with(x):
     with torch.no_grad():
         topk(x, *CALL[:-1])
     assert topk(x, *CALL[:-1]).values.requires_grad
+
+
+def test_a_tensor_that_is_changed_in_place_is_looked_at_afresh(x):
+    changes = [torch.Tensor.t_, lambda x: x.resize_(40, 3).normal_(), lambda x: x.set_(x[1:].T * 2)]
+    for change in changes:
+        change(x)
+        assert fault(x, topk(x, *CALL[:-1]), *CALL[:-1]) is None
+
+
+def test_results_are_inference_tensors_only_in_inference_mode(x):
+    for mode in (True, False, True, False):
+        with torch.inference_mode(mode):
+            assert [part.is_inference() for part in topk(x, *CALL[:-1])] == [mode, mode]

@@ -9,7 +9,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 from course_lib.teaching.hard_inputs import make
 from course_lib.teaching.judge import fault
-from course_lib.topk import topk
+from course_lib.topk import api, topk
 from course_lib.topk.torch_op import topk_op
 
 
@@ -190,3 +190,12 @@ def test_inductor(compiler, any_device):
     for rows, n, k in [(5, 300, 7), (9, 4099, 50)]:
         x = torch._lazy_clone(make("mixed", rows, n, device=any_device))
         assert fault(x.T, compiled(x, k), k, 0) is None
+
+
+def test_a_tensor_with_no_memory_of_its_own_is_unwrapped_first(any_device):
+    x = torch.randn(64, 256, device=any_device)
+    wrapped = topk(torch._to_functional_tensor(x), 3).indices
+    assert torch.equal(torch._from_functional_tensor(wrapped), topk(x, 3).indices)
+    zeros = torch._efficientzerotensor(64, 256, device=any_device)
+    assert not api.is_plain(zeros)
+    assert topk(zeros, 3).indices.tolist() == [[0, 1, 2]] * 64
