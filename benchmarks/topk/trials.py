@@ -108,10 +108,17 @@ def others() -> list[Trial]:
     dtypes = [torch.float16, torch.float64, torch.uint8, torch.int16, torch.int32, torch.int64]
     near_n = [(16384, 64), (2048, 1024), (256, 8192), (16, 131072), (1, 1 << 21)]
     near_n += [(1024, 50_000), (1, 1 << 24)]
-    many_winners = [(128, 2048, 2047), (1024, 4096, 4095), (16, 1 << 20, 1 << 18)]
+    many_winners = [
+        (128, 2048, 2047),
+        (1024, 4096, 4095),
+        (1024, 8192, 4096),
+        (16, 1 << 20, 1 << 18),
+    ]
     return [
         *(Trial(layout, *shape, layout=layout) for layout in layouts for shape in shapes),
         *(Trial(str(dtype), *shape, dtype) for dtype in dtypes for shape in shapes),
+        *(Trial("dim_0, large k", 1024, 30_000, k, layout="dim_0") for k in (1250, 7500)),
+        Trial("tied", 16, 1 << 20, 1 << 16, torch.int64, kind="few_values", sorted=False),
         *(Trial("smallest", *shape, largest=False) for shape in shapes),
         *(Trial("k near N", rows, n, k) for rows, n in near_n for k in (n // 2, n - 1)),
         *(
@@ -154,6 +161,7 @@ def first_calls() -> list[Trial]:
         Trial("others", 4, VOCABULARY, 50, torch.int32),
         Trial("others", 1, 1 << 24, 100, torch.int32),
         Trial("others", 4, 256, 32, torch.int64),
+        Trial("others", 256, 8192, 4096, torch.int16),
         Trial("others", 4, 1 << 22, 30_000, torch.float64),
     ]
 

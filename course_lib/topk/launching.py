@@ -6,7 +6,12 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from course_lib.interop.readonly import const_address
+
 Launcher = Callable[[Tensor], tuple[Tensor, Tensor]]
+
+# Recent versions of PyTorch have `const_address` built in, and five times as quick.
+address_of: Callable[[Tensor], int] = getattr(Tensor, "const_data_ptr", const_address)
 
 
 def allocator(

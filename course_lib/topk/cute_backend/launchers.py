@@ -5,8 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from course_lib.interop.readonly import const_address
-from course_lib.topk.launching import Launcher, allocator, stream_finder
+from course_lib.topk.launching import Launcher, address_of, allocator, stream_finder
 
 from .rules import Step
 from .variants import VECTOR_BYTES, Lanes, Select, Variant
@@ -25,7 +24,7 @@ def launcher(
     numbers = (rows, stride, *steps[-1].numbers)
 
     def lanes(scores: Tensor) -> tuple[Tensor, Tensor]:
-        values, indices, address = new_values(), new_indices(), const_address(scores)
+        values, indices, address = new_values(), new_indices(), address_of(scores)
         run = launch
         if address % VECTOR_BYTES:  # the steps were made for a tensor at another address
             assert isinstance(variant, Lanes)
@@ -34,7 +33,7 @@ def launcher(
         return values, indices
 
     def select(scores: Tensor, groups: int = 0) -> tuple[Tensor, Tensor]:
-        values, indices, address = new_values(), new_indices(), const_address(scores)
+        values, indices, address = new_values(), new_indices(), address_of(scores)
         launch(address, groups, values.data_ptr(), indices.data_ptr(), *numbers, stream())
         return values, indices
 
@@ -48,9 +47,7 @@ def launcher(
 
     def maxima_first(scores: Tensor) -> tuple[Tensor, Tensor]:
         maxima = new_maxima()
-        find_maxima(
-            const_address(scores), maxima.data_ptr(), rows, stride, *first.numbers, stream()
-        )
+        find_maxima(address_of(scores), maxima.data_ptr(), rows, stride, *first.numbers, stream())
         _, groups = choose_groups(maxima)
         return select(scores, groups.data_ptr())
 

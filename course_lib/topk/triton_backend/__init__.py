@@ -2,9 +2,10 @@
 
 A call takes up to three steps, which `pipeline` chooses from the shape:
 
-    narrow   `maxima`: of a long row, keep only the k groups with the best maxima
+    narrow   `maxima`: of a long row, keep only the k groups with the best maxima,
+             or `packing`: if k is too large for that, copy strided rows into contiguous ones
     select   `radix` in one block, or `radix_blocks` in many: the k winners, in index order
-    sort     `network` for up to 512, `merge` for more, and `long_sort` for a great many
+    sort     `network` for a thousand or so, `merge` for more, and `long_sort` for a great many
 
 The number of rows, N and k are run-time values. Tile widths and group sizes are powers of two, so
 for one dtype, direction and kind of layout all sizes share fewer than 130 compiled variants. (A

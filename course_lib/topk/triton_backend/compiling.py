@@ -2,6 +2,7 @@
 
 They are started as `torch.compile` starts its own Triton kernels, by a launcher that is part of
 PyTorch. Triton's launcher costs more on each call, and up to 3.6 a run of the C compiler besides.
+But PyTorch's is private and checks nothing, so any version that we have not read gets Triton's.
 """
 
 from __future__ import annotations
@@ -20,6 +21,11 @@ from course_lib.topk.triton_backend.schedule import Buffer, Launch, substitute
 
 CODES = {"i32": "i", "i64": "l", "*": "K"}  # PyTorch's letters for Triton's types
 HIDDEN = [("K", 0), ("K", 0)]  # Triton appends two pointers to scratch memory, which none here uses
+KNOWN_VERSIONS = (
+    torch.__version__.startswith(("2.11.", "2.12.", "2.13.", "2.14."))
+    and triton.__version__.startswith(("3.6.", "3.7.", "3.8."))
+    and not torch.version.hip
+)
 
 
 def compile_all(launches: Sequence[Launch], known: dict[Buffer, Any]) -> list[Any]:
@@ -69,3 +75,13 @@ def starter(compiled: Any, programs: int, letters: str, gpu: int) -> Callable[..
     return functools.partial(
         launch, function, programs, 1, 1, facts.num_warps, facts.shared, letters
     )
+
+
+def portable_starter(compiled: Any, launch: Launch, places: dict[Any, int]) -> Callable[..., None]:
+    """The same by Triton's launcher. It takes all of a call's numbers, to find the addresses."""
+    run = compiled[(launch.programs, 1, 1)]
+
+    def start(numbers: tuple[int, ...], stream: int) -> None:
+        run(*substitute(launch.arguments, lambda buffer: numbers[places[buffer]]), stream=stream)
+
+    return start

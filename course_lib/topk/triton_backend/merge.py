@@ -7,13 +7,12 @@ from typing import NamedTuple
 import triton
 import triton.language as tl
 
-from course_lib.topk.triton_backend import network
-from course_lib.topk.triton_backend.network import best_indices
+from course_lib.topk.triton_backend.network import best_indices, warp_holds
 from course_lib.topk.triton_backend.output import Output, write_ranked
 from course_lib.topk.triton_backend.rows import Rows, View, load_keys
 from course_lib.topk.triton_backend.schedule import Buffer
 
-TILE = 256  # also the length of the first runs
+TILE = 256  # also the least length of the first runs
 FEW_ELEMENTS = 2**17
 
 
@@ -149,15 +148,16 @@ def ways_for(rows: Rows) -> int:
 
 
 def write_sorted(rows: Rows, k: int, out: Output) -> None:
-    """Report the k best of each row, best first. A row has more than TILE positions."""
+    """Report the k best of each row, best first. A row has more positions than one run."""
     length = rows.length
     source, target = (
         Runs(rows.scratch(length, rows.key_dtype), rows.scratch(length, rows.index_dtype))
         for _ in range(2)
     )
-    programs, warps = rows.count * triton.cdiv(length, TILE), network.warps_for(TILE)
-    rows.launch(runs_kernel, programs, k, length, source, TILE, 32 * warps, warps=warps)
-    run, ways = TILE, ways_for(rows)
+    ways = ways_for(rows)
+    run = max(TILE, warp_holds(rows)) if ways == 2 else TILE  # long runs save passes over memory
+    programs = rows.count * triton.cdiv(length, run)
+    rows.launch(runs_kernel, programs, k, length, source, run, 32, warps=1)
     tile, warps = (TILE, 1) if ways == 2 else (2 * TILE // ways, 4)
     shared = (merge_kernel, rows.count * triton.cdiv(length, tile), k, length)
     while run < length:

@@ -14,8 +14,10 @@ from course_lib.topk.triton_backend.keys import pack, unpack_index
 from course_lib.topk.triton_backend.output import Output, write_ranked
 from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys
 
-LONGEST_ROW = 512  # beyond this, merging shorter runs is faster
-PER_THREAD = 8
+PER_THREAD = 8  # while there are multiprocessors to spare
+ONE_WARP = 1024  # 16-bit keys; any more would take too long to compile
+UNROLLED = tl.constexpr(256)  # the longest sort whose every step is written out
+FEW_ROWS = 128  # about one for each multiprocessor
 
 
 @triton.constexpr_function
@@ -72,6 +74,26 @@ def bitonic_topk(x: tl.tensor, K: tl.constexpr) -> tl.tensor:
 
 
 @triton.jit
+def looped_sort(x: tl.tensor) -> tl.tensor:
+    """`bitonic_sort` of whole rows, in less code, which compiles in half the time.
+
+    From runs of 64 up, one descending merge serves every level: a level skips the steps that are
+    too wide for it, and complements the runs that should ascend.
+    """
+    N: tl.constexpr = x.shape[1]
+    x, run = bitonic_sort(x, 32), 64
+    while run <= N:
+        flip = tl.where(tl.arange(0, N)[None, :] & run == 0, 0, -1)
+        x ^= flip
+        for step in tl.static_range(1, log2(N) + 1):
+            if N >> step <= 32 or N >> step < run:
+                x = compare_exchange(x, N >> step, N)
+        x ^= flip
+        run *= 2
+    return x
+
+
+@triton.jit
 def deal(x: tl.tensor, THREADS: tl.constexpr) -> tl.tensor:
     """Reorder each row so that elements THREADS apart, which one thread loaded, are neighbours.
 
@@ -88,7 +110,8 @@ def best_tags(
     keys: tl.tensor, tags: tl.tensor, K: tl.constexpr, THREADS: tl.constexpr
 ) -> tl.tensor:
     """The tags of the K greatest keys, best first. The lower tag wins a tie."""
-    return unpack_index(bitonic_topk(deal(pack(keys, tags), THREADS), K))
+    x = deal(pack(keys, tags), THREADS)
+    return unpack_index(looped_sort(x) if K > UNROLLED and x.shape[1] == K else bitonic_topk(x, K))
 
 
 @triton.jit
@@ -132,16 +155,23 @@ def network_kernel(
     write_ranked(data, view, k, out, row, rank, index, (rank < k) & (wanted < rows))
 
 
-def warps_for(width: int) -> int:
-    """How many warps share a network over `width` elements."""
-    return max(1, width // (32 * PER_THREAD))
+def warp_holds(rows: Rows) -> int:
+    """The longest network for one warp, whose steps are far quicker than those between warps."""
+    return ONE_WARP // max(1, rows.key_dtype.itemsize // 2)
+
+
+def longest_row(rows: Rows) -> int:
+    """Beyond this many positions, merging shorter runs is faster."""
+    if rows.count <= FEW_ROWS and rows.key_dtype.itemsize < 8:
+        return 2 * ONE_WARP
+    return min(ONE_WARP, 2 * warp_holds(rows))
 
 
 def write_sorted(rows: Rows, k: int, out: Output) -> None:
-    """Report the k best of each row, best first. A row has at most LONGEST_ROW positions."""
+    """Report the k best of each row, best first. A row has at most `longest_row` positions."""
     width = max(8, triton.next_power_of_2(rows.length))
     kept = min(size for size in (8, 32, width) if size >= k)
-    warps = warps_for(width)
+    warps = max(1, width // (32 * PER_THREAD if rows.count <= FEW_ROWS else warp_holds(rows)))
     together = max(1, 32 * PER_THREAD // width)
     programs, constants = triton.cdiv(rows.count, together), (together, width, kept, 32 * warps)
     rows.launch(network_kernel, programs, k, rows.count, out, *constants, warps=warps)

@@ -12,12 +12,14 @@ from torch import Tensor
 
 from course_lib.topk.triton_backend import long_sort, maxima, merge, network, radix, radix_blocks
 from course_lib.topk.triton_backend.output import Output, new_output, write_in_order
+from course_lib.topk.triton_backend.packing import packed
 from course_lib.topk.triton_backend.replay import replay
 from course_lib.topk.triton_backend.rows import Rows, rows_of
 from course_lib.topk.triton_backend.schedule import Buffer, Schedule
 
 SHORT_ROW = 256  # one warp's network takes this many positions faster than a selection could
 FEW_ROWS = 256  # about as many as run at once; with fewer, a launch costs more than it saves
+FEW_COLUMNS = 16  # up to here, the cache hides most of what a strided pass wastes
 SMALL_INPUT = 2**20  # elements; the whole GPU counts these before one block has selected twice
 SMALLEST_SAVING = 8  # with smaller groups, two selections in many blocks cost more than one
 SHORTEST_GROUPED = (8192, 1024)  # the least N for which group maxima pay: few rows, and many
@@ -40,15 +42,31 @@ def group_size(rows: Rows, k: int) -> int:
 
 def worth_selecting(rows: Rows, k: int) -> bool:
     """Whether to select k of the positions before sorting, rather than sort them all."""
-    return rows.length > SHORT_ROW and 4 * k < 3 * rows.length
+    cheap = rows.count <= network.FEW_ROWS and rows.key_dtype.itemsize <= 2
+    short = network.longest_row(rows) if cheap and rows.chosen is None else SHORT_ROW  # one launch
+    return rows.length > short and 4 * k < 3 * rows.length
+
+
+def best_groups(rows: Rows, k: int, group: int) -> Rows:
+    """The part of each row that may hold winners: its k best groups, a top-k problem itself."""
+    return rows.only(select(narrow(maxima.group_maxima(rows, group), k), k), group)
 
 
 def narrow(rows: Rows, k: int) -> Rows:
-    """The part of each row that may hold winners: its k best groups, a top-k problem itself."""
     group = group_size(rows, k)
-    if group == 1:
+    return rows if group == 1 else best_groups(rows, k, group)
+
+
+def ready_for_passes(rows: Rows, k: int, sorted: bool) -> Rows:
+    """Every pass over strided rows wastes most of what it reads, so make one in place of many."""
+    if rows.step == 1 or rows.chosen is not None or rows.n <= radix.LONGEST_ROW:
         return rows
-    return rows.only(select(narrow(maxima.group_maxima(rows, group), k), k), group)
+    size = rows.buffer.dtype.itemsize
+    outputs = 3.5 if sorted else 5.5  # of the six that scratch may take, what the other steps leave
+    if 0.9 * rows.n * size <= outputs * k * (size + 8):
+        return packed(rows)
+    small_groups_pay = rows.count > FEW_COLUMNS and 12 * k <= rows.n < 32 * k
+    return best_groups(rows, k, 4) if small_groups_pay else rows
 
 
 def selector_for(rows: Rows) -> ModuleType:
@@ -63,7 +81,7 @@ def select(rows: Rows, k: int) -> Buffer:
 
 def sorter_for(rows: Rows) -> Callable[[Rows, int, Output], None]:
     """The quickest way to sort all the positions of `rows`."""
-    if rows.length <= network.LONGEST_ROW:
+    if rows.length <= network.longest_row(rows):
         return network.write_sorted
     return long_sort.write_sorted if long_sort.pays(rows) else merge.write_sorted
 
@@ -83,9 +101,11 @@ def schedule_topk(
     out = new_output(rows, k)
     if sorted or network_suffices(rows, k):
         if worth_selecting(rows, k):
+            rows = ready_for_passes(rows, k, sorted)
             rows = rows.only(select(rows, k))
         sorter_for(rows)(rows, k, out)
     elif k < rows.length:
+        rows = ready_for_passes(rows, k, sorted)
         selector_for(rows).write_unsorted(rows, k, out)
     else:
         write_in_order(rows, k, out)
@@ -129,8 +149,10 @@ def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[
 
     rows = rows_of(input, dim, largest)
     if "maxima" in names:
-        group = group_size(rows, k)
+        *_, group, _groups = schedule.launches[0].arguments
         start = f"of {rows.n:,} elements only the {k:,} best groups of {group} can win"
+    elif "pack" in names:
+        start = "k is too large for group maxima, and many passes read a contiguous copy faster"
     elif "select" in names or "report" in names:
         start = f"a row of {rows.n:,} fits one block's registers"
     elif "histogram" in names:

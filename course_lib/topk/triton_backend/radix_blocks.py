@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 
+import torch
 import triton
 import triton.language as tl
 
@@ -23,6 +24,7 @@ WARPS = 2
 STORE_WARPS = 4
 MOST_PARTS = 2048
 ENOUGH_BLOCKS = 4096
+TAIL = tl.constexpr(2**48 - 1)  # the bytes of a 64-bit key that follow its first two
 
 
 @triton.jit
@@ -59,10 +61,34 @@ def follow_pivots(
     return threshold, k
 
 
+@triton.jit
+def widen(span: tl.tensor, keys: tl.tensor, matches: tl.tensor) -> None:
+    """A *span* is the greatest tail among the matching keys, and the complement of the least."""
+    tl.atomic_max(span, tl.max(tl.where(matches, keys & TAIL, 0)), sem="relaxed")
+    tl.atomic_max(span + 1, tl.max(tl.where(matches, ~keys & TAIL, 0)), sem="relaxed")
+
+
+@triton.jit
+def foresee(
+    matching: tl.tensor, span: tl.tensor, place: tl.tensor, part: tl.tensor
+) -> tuple[tl.tensor, tl.tensor]:  # fmt: skip
+    """Whether the last pass's span fixes digit `place`, and if so this part's histogram.
+
+    If the least and the greatest key agree down to this digit, so do all between them. The first
+    part then answers for the whole row, and hands the span on to the next pass.
+    """
+    greatest, complement = tl.load(span - 2), tl.load(span - 1)
+    alike = (greatest ^ complement ^ TAIL) >> (56 - 8 * place) == 0
+    answers = alike & (part == 0)
+    tl.store(span, greatest, answers)
+    tl.store(span + 1, complement, answers)
+    return alike, tl.where(answers & (tl.arange(0, 256) == digit_of(greatest, place)), matching, 0)
+
+
 @triton.jit(do_not_specialize=["k", "rows", "tiles", "place"])
 def histogram_kernel(
     data: tl.const, view: View, k: tl.tensor, rows: tl.tensor, tiles: tl.tensor,
-    histograms: tl.tensor, place: tl.tensor, TILE: tl.constexpr,
+    histograms: tl.tensor, spans: tl.tensor, place: tl.tensor, TILE: tl.constexpr,
 ) -> None:  # fmt: skip
     """Count digit `place` of the keys that have matched every pivot so far."""
     KEY: tl.constexpr = key_type(data.dtype.element_ty)
@@ -73,15 +99,20 @@ def histogram_kernel(
     decided = (tl.full((), -256, tl.int64) << (KEY.primitive_bitwidth - 8 - 8 * place)).to(KEY)
     histogram = tl.zeros((256,), view.INDEX)
     tile, end = part * tiles, (part + 1) * tiles
-    if place >= 4:  # four bytes tell most keys apart: if all that match will win, stop counting
+    if spans is not None and place > 2:  # 64-bit keys seldom need all eight passes
         matching = tl.load(histograms + (place - 1) * 256 + digit_of(threshold, place - 1))
-        end = tl.where(matching <= wanted, tile, end)
+        skip = matching <= wanted  # all that match will win
+        if not skip:  # as with ties, and with small integers
+            skip, histogram = foresee(matching, spans + 16 * row + 2 * place, place, part)
+        end = tl.where(skip, tile, end)
     while tile < end:
         index = index_at(view, k, row, tile * TILE + tl.arange(0, TILE))
         keys = load_keys(data, view, row, index)
         matches = (index < view.n) & ((keys ^ threshold) & decided == 0)
-        digits = digit_of(keys, place)
-        if tl.sum(matches.to(tl.int32)) > TILE // 64:
+        digits, count = digit_of(keys, place), tl.sum(matches.to(tl.int32))
+        if spans is not None and (place >= 2) & (count > 0):
+            widen(spans + 16 * row + 2 * place, keys, matches)
+        if count > TILE // 64:
             histogram += count_bytes(digits, matches)
         else:  # after two passes hardly a key matches, and counting them singly is cheaper
             tl.atomic_add(histograms + place * 256 + digits, 1, matches, sem="relaxed")
@@ -149,11 +180,12 @@ def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | Non
     tiles = tiles_per_part(rows)
     parts, places = triton.cdiv(rows.length, tiles * TILE), rows.key_dtype.itemsize
     histograms = rows.scratch(places * 256, rows.index_dtype, zeroed=True)
+    spans = rows.scratch(2 * places, torch.int64, zeroed=True) if places == 8 else None
     tallies = rows.scratch(2 * parts, rows.index_dtype)
 
     shared = (rows.count * parts, k, rows.count, tiles, histograms)
     for place in range(places):
-        rows.launch(histogram_kernel, *shared, place, TILE, warps=WARPS)
+        rows.launch(histogram_kernel, *shared, spans, place, TILE, warps=WARPS)
     rows.launch(compact_kernel, *shared, tallies, None, None, TILE, warps=WARPS)
     rows.launch(compact_kernel, *shared, tallies, winners, out, TILE, warps=STORE_WARPS)
 

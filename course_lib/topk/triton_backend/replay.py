@@ -15,9 +15,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from course_lib.interop.readonly import ConstTensorWrapper, const_address
-from course_lib.topk.launching import allocator, stream_finder
-from course_lib.topk.triton_backend.compiling import compile_all, parameters, starter
+from course_lib.interop.readonly import ConstTensorWrapper
+from course_lib.topk.launching import address_of, allocator, stream_finder
+from course_lib.topk.triton_backend import compiling
 from course_lib.topk.triton_backend.output import Output
 from course_lib.topk.triton_backend.schedule import Buffer, Call, Schedule
 
@@ -38,10 +38,10 @@ def replay(
     current_stream = stream_finder(example.device)
     build = functools.partial(program, schedule, out, offsets)
     # Triton compiles one variant for an input on a 16-byte boundary and one for the rest.
-    programs = {const_address(example) % 16 == 0: build(example)}
+    programs = {address_of(example) % 16 == 0: build(example)}
 
     def run(input: Tensor) -> tuple[Tensor, Tensor]:
-        values, indices, address = new_values(), new_indices(), const_address(input)
+        values, indices, address = new_values(), new_indices(), address_of(input)
         aligned, stream = address % 16 == 0, current_stream()
         constants, steps = programs.get(aligned) or programs.setdefault(aligned, build(input))
         numbers: tuple[int, ...] = (address, values.data_ptr(), indices.data_ptr())
@@ -76,16 +76,20 @@ def program(schedule: Schedule, out: Output, offsets: dict[Buffer, int], input: 
     """Compile the steps, and find where each one's arguments stand among a call's numbers."""
     buffers = [schedule.input, out.elements, out.indices, *offsets]
     places: dict[Buffer | int, int] = {buffer: place for place, buffer in enumerate(buffers)}
-    kernels = iter(compile_all(schedule.launches, {schedule.input: ConstTensorWrapper(input)}))
+    known = {schedule.input: ConstTensorWrapper(input)}
+    kernels = iter(compiling.compile_all(schedule.launches, known))
     steps: list[tuple[Callable[..., None], Any]] = []
     for step in schedule.steps:
         if isinstance(step, Call):
             steps.append((functools.partial(call_on_views, step, offsets), None))
-            continue
-        compiled = next(kernels)
-        letters, arguments = zip(*parameters(compiled, step.arguments), strict=True)
-        pick = itemgetter(*(places.setdefault(argument, len(places)) for argument in arguments))
-        steps.append((starter(compiled, step.programs, "".join(letters), input.get_device()), pick))
+        elif not compiling.KNOWN_VERSIONS:
+            steps.append((compiling.portable_starter(next(kernels), step, places), tuple))
+        else:
+            compiled = next(kernels)
+            letters, arguments = zip(*compiling.parameters(compiled, step.arguments), strict=True)
+            start = compiling.starter(compiled, step.programs, "".join(letters), input.get_device())
+            picked = [places.setdefault(argument, len(places)) for argument in arguments]
+            steps.append((start, itemgetter(*picked)))
     return tuple(constant for constant in places if isinstance(constant, int)), steps
 
 

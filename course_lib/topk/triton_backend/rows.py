@@ -53,6 +53,10 @@ class Rows:
         return self.buffer.shape[self.dim]
 
     @property
+    def step(self) -> int:
+        return self.buffer.strides[self.dim]
+
+    @property
     def count(self) -> int:
         return math.prod(self.buffer.shape) // self.n
 
@@ -81,7 +85,7 @@ class Rows:
         sizes, strides = row_layout(self.buffer.shape, self.buffer.strides, self.dim)
         index = tl.int32 if self.index_dtype == torch.int32 else tl.int64
         constants = map(tl.constexpr, (self.group, self.largest, index))
-        view = View(self.n, self.buffer.strides[self.dim], sizes, strides, self.chosen, *constants)
+        view = View(self.n, self.step, sizes, strides, self.chosen, *constants)
         self.schedule.launch(kernel, programs, self.buffer, view, *arguments, warps=warps)
 
 

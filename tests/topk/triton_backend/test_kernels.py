@@ -63,7 +63,8 @@ def test_the_digits_of_keys_order_as_the_keys_do():
 @pytest.fixture
 def tiny_tiles(monkeypatch):
     for module, name, value in [
-        (network, "LONGEST_ROW", 8),
+        (network, "ONE_WARP", 16),
+        (network, "FEW_ROWS", 0),
         (merge, "TILE", 8),
         (merge, "FEW_ELEMENTS", 0),
         (long_sort, "FEW_ELEMENTS", 0),
@@ -91,9 +92,9 @@ PATHS = {
     "network": (7, 3, True),
     "select > network": (61, 5, True),
     "maxima x2 > select x3 > network": (2203, 2, True),
-    "histogram x4 > compact x2 > runs > merge x2": (150, 21, True),
-    "histogram x4 > compact x2": (150, 90, False),
-    "histogram x4 > compact x2 > keys > sort > gather": (150, 70, True),
+    "histogram x4 > compact x2 > runs > merge x2": (253, 17, True),
+    "pack > histogram x4 > compact x2": (150, 90, False),
+    "pack > histogram x4 > compact x2 > keys > sort > gather": (150, 70, True),
     "report": (61, 45, False),
     "copy": (61, 61, False),
     "runs > merge x3": (43, 39, True),
@@ -121,11 +122,29 @@ def test_few_elements_are_merged_many_runs_at_a_time(tiny_tiles, monkeypatch, fe
     check(x, n - 1, 1, True, True)
 
 
-def test_wide_keys_are_counted_only_until_they_are_told_apart(tiny_tiles):
-    x = hard_inputs.make("random_bits", 1, 150, torch.int64)
-    tied = x.clone().fill_(7)
-    saved = check(tied, 90, 1, True, False).passes - check(x, 90, 1, True, False).passes
-    assert saved == pytest.approx(4)
+WIDE_KEYS = {  # and how many of the eight passes they need
+    "parted early": (lambda x: x, 3),
+    "all tied": (lambda x: x * 0 + 7, 3),
+    "small": (lambda x: x % 1000 - 2000, 5),
+    "whole doubles": (lambda x: (x % 7 + 1024).double(), 4),
+    "parted by every byte": (lambda x: 1 << x % 63, 8),
+}
+
+
+@pytest.mark.parametrize("kind", WIDE_KEYS)
+def test_wide_keys_are_counted_only_where_a_byte_can_change_the_answer(tiny_tiles, kind):
+    change, passes = WIDE_KEYS[kind]
+    x = change(hard_inputs.make("random_bits", 1, 150, torch.int64))
+    k = 147 if passes == 8 else 90
+    assert check(x, k, 1, True, False).passes == pytest.approx(passes + 2 + k / 150)
+
+
+def test_columns_too_long_to_copy_are_narrowed_by_small_groups(tiny_tiles, monkeypatch):
+    monkeypatch.setattr(pipeline, "FEW_COLUMNS", 1)
+    x = hard_inputs.make("few_values", 203, 2)
+    kernels, reason = triton_backend.plan(x, 9, 0, True, False)
+    assert kernels.startswith("maxima") and "groups of 4" in reason
+    check(x, 9, 0, True, False)
 
 
 def test_padding_is_no_winner_when_the_threshold_stops_at_the_lowest_key(tiny_tiles):
@@ -157,3 +176,12 @@ def test_rows_may_be_spread_over_dimensions_that_do_not_merge():
 
 def test_group_maxima_read_a_long_row_little_more_than_once():
     assert 1 < check(hard_inputs.make("constant", 1, 20_000), 10, 1, True, True).passes < 1.05
+
+
+@pytest.mark.parametrize(
+    "dtype, n", [(torch.uint8, 2001), (torch.float32, 700), (torch.int64, 300)]
+)
+def test_a_long_network_sorts_in_a_loop(dtype, n):
+    x = hard_inputs.make("mixed", 2, n, dtype)
+    assert triton_backend.plan(x, n - 1, 1, True, True)[0] == "network"
+    check(x, n - 1, 1, True, True)

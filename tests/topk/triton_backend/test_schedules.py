@@ -18,15 +18,16 @@ from course_lib.teaching import hard_inputs
 from course_lib.teaching.judge import fault
 from course_lib.topk import triton_backend
 from course_lib.topk.arguments import DTYPES
+from course_lib.topk.triton_backend import compiling
 from course_lib.topk.triton_backend.pipeline import schedule_topk
 
 sizes = st.floats(0, 1).map(lambda share: lambda most: max(1, round(most**share)))
 
 
 @settings(max_examples=400, deadline=None, derandomize=True, database=None)
-@given(sizes, sizes, sizes, st.sampled_from(DTYPES), st.booleans())
-def test_scratch_is_at_most_a_tenth_of_the_input_plus_a_few_outputs(m, n, k, dtype, sorted):
-    x = torch.empty(m(4096), n(2**32), dtype=dtype, device="meta")
+@given(sizes, sizes, sizes, st.sampled_from(DTYPES), st.booleans(), st.sampled_from([1, 2]))
+def test_scratch_is_at_most_a_tenth_of_the_input_plus_a_few_outputs(m, n, k, dtype, sorted, step):
+    x = torch.empty(m(4096), step * n(2**32), dtype=dtype, device="meta")[:, ::step]
     schedule, out = schedule_topk(x, k(x.shape[1]), 1, True, sorted)
     output = out.elements.nbytes + out.indices.nbytes
     scratch = sum(buffer.nbytes for buffer in schedule.buffers) - output
@@ -60,9 +61,9 @@ def test_all_sizes_together_need_few_variants():
 def test_the_sanitizer_is_shown_every_kernel():
     cases = runpy.run_path(str(Path(__file__).with_name("every_triton_kernel.py")))["CASES"]
     run = {"ragged"}
-    for rows, n, k, dtype, _, flag in cases:
-        x = torch.empty(rows, n, dtype=dtype, device="meta")
-        run |= {launch.name for launch in schedule_topk(x, k, 1, flag, flag)[0].launches}
+    for rows, n, k, dtype, dim, flag in cases:
+        x = torch.empty(rows, n, dtype=dtype, device="meta").movedim(1, dim).contiguous()
+        run |= {launch.name for launch in schedule_topk(x, k, dim, flag, flag)[0].launches}
     sources = "".join(path.read_text() for path in Path(triton_backend.__path__[0]).glob("*.py"))
     assert run == set(re.findall(r"def (\w+)_kernel", sources))
 
@@ -92,11 +93,11 @@ def build(kernel, arguments, warps):
     return compiled
 
 for dtype, n, k, sorted in [
-    (torch.bfloat16, 65536, 2048, True), (torch.float64, 50001, 9, True),
-    (torch.uint8, 20000, 5000, False), (torch.int32, 999, 999, False),
+    (torch.bfloat16, 65536, 2049, True), (torch.float64, 50001, 9, True),
+    (torch.int64, 20000, 5000, False), (torch.int32, 999, 999, False),
     (torch.int32, 999, 99, False), (torch.int16, 2**18, 2**18, True),
 ]:
-    x = torch.empty(2, n, dtype=dtype)
+    x = torch.empty(n, 2, dtype=dtype).T if k == 5000 else torch.empty(2, n, dtype=dtype)
     schedule, out = schedule_topk(x, k, 1, sorted, sorted)
     known = {schedule.input: ConstTensorWrapper(x)}
     for kernel, _, arguments, warps in schedule.launches:
@@ -115,13 +116,15 @@ def test_every_kernel_compiles_for_a_t4_and_takes_the_numbers_that_a_replay_pass
     command = [sys.executable, "-c", COMPILE_FOR_A_T4]
     result = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
-    names = "maxima select network histogram compact runs merge copy report keys gather ragged"
+    names = "maxima select network histogram compact runs merge copy report keys gather pack ragged"
     assert set(result.stdout.split()) == {f"{name}_kernel" for name in names.split()}
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("n, k", [(64, 8), (32768, 20), (32768, 9000)])
-def test_one_prepared_call_serves_aligned_and_unaligned_tensors(n, k):
+@pytest.mark.parametrize("known", [True, False])
+def test_one_prepared_call_serves_aligned_and_unaligned_tensors(monkeypatch, known, n, k):
+    monkeypatch.setattr(compiling, "KNOWN_VERSIONS", known and compiling.KNOWN_VERSIONS)
     storage = hard_inputs.make("few_values", 1, 3 * n + 4, device="cuda")[0]
     views = [storage[offset : offset + 3 * n].view(3, n) for offset in (0, 1, 4, 3)]
     call = triton_backend.prepare(views[0], k, 1, True, True)
