@@ -56,6 +56,12 @@ def parameters(compiled: Any, arguments: tuple[Any, ...]) -> list[tuple[str, Any
     return [*walk(tuple(compiled.src.signature.values()), arguments), *HIDDEN]
 
 
+def torch_can_start(compiled: Any, gpu: int) -> bool:
+    """PyTorch's launcher refuses a kernel that takes all of the shared memory, as on a T4."""
+    card = torch.cuda.get_device_properties(gpu)
+    return KNOWN_VERSIONS and compiled.metadata.shared < card.shared_memory_per_block_optin
+
+
 @functools.cache
 def loaded(compiled: Any, gpu: int) -> int:
     """The driver's handle for a compiled variant on `gpu`, which must be the current one."""

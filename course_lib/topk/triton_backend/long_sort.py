@@ -17,7 +17,7 @@ from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys
 
 TILE = 1024
 WARPS = 4
-MERGED_UP_TO = {1: 2**11, 2: 2**14, 4: 2**18, 8: 2**19}  # positions, for each size of key
+MERGED_UP_TO = {1: 2**12, 2: 2**14, 4: 2**18, 8: 2**19}  # positions, for each size of key
 LONGEST_ROW = 2**31 - 1  # that `torch.sort` takes
 
 

@@ -82,14 +82,14 @@ def program(schedule: Schedule, out: Output, offsets: dict[Buffer, int], input: 
     for step in schedule.steps:
         if isinstance(step, Call):
             steps.append((functools.partial(call_on_views, step, offsets), None))
-        elif not compiling.KNOWN_VERSIONS:
-            steps.append((compiling.portable_starter(next(kernels), step, places), tuple))
-        else:
-            compiled = next(kernels)
+            continue
+        compiled, gpu = next(kernels), input.get_device()
+        if compiling.torch_can_start(compiled, gpu):
             letters, arguments = zip(*compiling.parameters(compiled, step.arguments), strict=True)
-            start = compiling.starter(compiled, step.programs, "".join(letters), input.get_device())
-            picked = [places.setdefault(argument, len(places)) for argument in arguments]
-            steps.append((start, itemgetter(*picked)))
+            pick = itemgetter(*(places.setdefault(one, len(places)) for one in arguments))
+            steps.append((compiling.starter(compiled, step.programs, "".join(letters), gpu), pick))
+        else:
+            steps.append((compiling.portable_starter(compiled, step, places), tuple))
     return tuple(constant for constant in places if isinstance(constant, int)), steps
 
 

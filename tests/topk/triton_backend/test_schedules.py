@@ -6,6 +6,7 @@ import runpy
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -71,6 +72,14 @@ def test_the_sanitizer_is_shown_every_kernel():
 def test_a_cpu_tensor_is_refused_outside_the_interpreter(monkeypatch):
     monkeypatch.setenv("TRITON_INTERPRET", "0")
     assert "TRITON_INTERPRET=1" in triton_backend.refusal(torch.zeros(4), 1, 0)
+
+
+def test_a_kernel_that_fills_the_shared_memory_is_left_to_tritons_launcher(monkeypatch):
+    t4 = SimpleNamespace(shared_memory_per_block_optin=65536)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda gpu: t4)
+    monkeypatch.setattr(compiling, "KNOWN_VERSIONS", True)
+    kernels = [SimpleNamespace(metadata=SimpleNamespace(shared=size)) for size in (65532, 65536)]
+    assert [compiling.torch_can_start(kernel, 0) for kernel in kernels] == [True, False]
 
 
 COMPILE_FOR_A_T4 = """
