@@ -58,7 +58,7 @@ def parameters(compiled: Any, arguments: tuple[Any, ...]) -> list[tuple[str, Any
 
 def torch_can_start(compiled: Any, gpu: int) -> bool:
     """PyTorch's launcher refuses a kernel that takes all of the shared memory, as on a T4."""
-    card = torch.cuda.get_device_properties(gpu)
+    card: Any = torch.cuda.get_device_properties(gpu)
     return KNOWN_VERSIONS and compiled.metadata.shared < card.shared_memory_per_block_optin
 
 

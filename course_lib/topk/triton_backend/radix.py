@@ -61,7 +61,8 @@ def select_kernel(
     data: tl.const, view: View, k: tl.tensor, winners: tl.tensor, N: tl.constexpr
 ) -> None:
     row = tl.program_id(0).to(tl.int64)
-    index = index_at(view, k, row, tl.arange(0, N))
+    # With 16 neighbours to a thread, the store would take more shared memory than most cards have.
+    index = index_at(view, k, row, tl.max_contiguous(tl.arange(0, N), 8))
     store_best(load_keys(data, view, row, index), index, k, winners + row * k)
 
 

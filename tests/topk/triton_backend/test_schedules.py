@@ -105,6 +105,7 @@ for dtype, n, k, sorted in [
     (torch.bfloat16, 65536, 2049, True), (torch.float64, 50001, 9, True),
     (torch.int64, 20000, 5000, False), (torch.int32, 999, 999, False),
     (torch.int32, 999, 99, False), (torch.int16, 2**18, 2**18, True),
+    (torch.uint8, 16384, 4000, True),
 ]:
     x = torch.empty(n, 2, dtype=dtype).T if k == 5000 else torch.empty(2, n, dtype=dtype)
     schedule, out = schedule_topk(x, k, 1, sorted, sorted)
