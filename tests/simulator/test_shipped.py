@@ -197,7 +197,7 @@ def test_the_hard_inputs_do_reach_the_overflow_paths(monkeypatch, module, way_ou
     [
         ("retry", "crossing", 1, 4001, 40, "few_values"),
         ("retry", "crossing", 8, 4001, 40, "few_values at_the_end"),
-        ("select_kernel", "finish_few", 8, 4001, 40, "normal"),
+        ("select_kernel", "finish_few", 8, 4001, 10, "normal"),
         ("select_kernel", "take_ties", 8, 4001, 40, "three_finite"),
         ("counting", "draw_guide", 8, 1001, 800, "normal"),
         ("finish", "sort_outright", 8, 2001, 1900, "few_values"),

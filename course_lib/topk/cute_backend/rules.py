@@ -70,7 +70,7 @@ def suits_lanes(rows: int, n: int, k: int, order: Order, card: Card) -> bool:
     """A row must fit in a warp's registers. Near that limit, select is better for a large k."""
     vectors = n // order.per_vector
     fits = k <= WARP and vectors <= WARP * TILE_VECTORS
-    return fits and (n <= 512 or power_above(k) * vectors <= 2048 or few_rows(rows, card))
+    return fits and (vectors <= 128 or power_above(k) * vectors <= 2048 or few_rows(rows, card))
 
 
 def lanes_step(rows: int, n: int, k: int, order: Order, aligned: bool, card: Card) -> Step:
@@ -101,8 +101,7 @@ def rank_and_room(vectors: int, k: int, team: Select) -> tuple[int, int]:
     groups, tiles = WORDS * team.threads, tiles_of(vectors, team)
     shares = tiles * team.blocks
     size = max(1, vectors * team.order.per_vector / (groups * shares))
-    # With no sample to mislead it, a small k can keep few enough survivors for `finish_few`.
-    spare = odds.SPARE if tiles > 1 else min(odds.SPARE, k // 3)
+    spare = odds.SPARE if tiles > 1 else min(odds.SPARE, k) // 3  # a sample misleads more
     certain = shares == 1 and k <= groups // 2
     rank = k if certain else odds.boldest_rank(k, groups, shares, size, spare)
     return rank, round(odds.survivors(rank, groups, shares, odds.SIGMAS / team.blocks**0.5, size))
@@ -124,13 +123,14 @@ def team_for(rows: int, vectors: int, k: int, order: Order, card: Card) -> Selec
     """The team for rows of so many vectors: the smallest that keeps the memory busy."""
     whole = power_above(ceil_div(vectors, TILE_VECTORS))  # threads that hold a row in one tile
     spare = 1 << log2(max(1, card.multiprocessors // rows))  # multiprocessors for each row
-    blocks = min(8, spare, whole // 128) if card.clusters and whole >= max(512, k // 4) else 1
+    worth_sharing = card.clusters and whole >= (256 if k <= 32 else 512)
+    blocks = min(8, spare, whole // 128) if worth_sharing else 1
     # Large clusters pack badly, so that some multiprocessors get two of their blocks.
     alone = rows * blocks * (1 if blocks <= 2 else 2) <= card.multiprocessors
     if blocks > 1:
         threads = 512 if alone and whole > 256 * blocks else 256
-    elif alone:  # every wait shows, so do not stint on threads
-        threads = min(512, max(2 * WARP, whole, power_above(k)))
+    elif rows <= 2 * card.multiprocessors:  # every wait shows, so do not stint on threads
+        threads = min(512 if alone else 256, max(2 * WARP, whole, power_above(k)))
     elif whole <= 2 * WARP:
         threads = max(WARP, whole)
     else:  # a second tile costs less than threads that are a third idle
@@ -179,8 +179,10 @@ def steps_for(
         return [lanes_step(rows, n, k, order, aligned, card)]
     vectors = n // order.per_vector
     team = team_for(rows, vectors, k, order, card)
+    # A second look pays if it is a small part of the row, or if a first sample would be too small.
+    looks = vectors // (k * GROUP_VECTORS)
     idle = 4 * rows * team.blocks < card.multiprocessors and vectors >= 2**15 * team.blocks
-    if vectors < 2 * k * GROUP_VECTORS or (has_room(vectors, k, team) and not idle):
+    if looks < 2 or (has_room(vectors, k, team) and not (idle and looks >= 8)):
         return [select_step(team if ordered else unordered_team(vectors, k, team), n, k, ordered)]
     maxima = maxima_step(Maxima(order, card.clusters), n)
     groups = maxima.numbers[1]

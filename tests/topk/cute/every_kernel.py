@@ -10,11 +10,11 @@ CASES = [  # rows, N, k, dtype, largest, and a word of the reason for the choice
     (ROWS, 256, 8, torch.float32, True, "lanes"),
     (2000, 255, 8, torch.float32, False, "8 lanes"),
     (ROWS, 77, 16, torch.bfloat16, False, "lanes"),
-    (5 * ROWS + 1, 1001, 40, torch.bfloat16, True, "32 threads holds"),
+    (10 * ROWS + 1, 1001, 40, torch.bfloat16, True, "32 threads holds"),
     (ROWS, 5003, 900, torch.float32, False, "512 threads holds"),
     (3 * ROWS, 20_001, 50, torch.float32, True, "streams"),
     (ROWS, 30_001, 20, torch.float16, True, "cluster"),
-    (ROWS, 17_001, 1500, torch.float32, False, "cluster"),
+    (2 * ROWS, 17_001, 1500, torch.float32, False, "cluster of 2"),
     (8, 40_001, 2048, torch.bfloat16, True, "cluster of 8"),
     (3, 1_100_003, 20, torch.float32, True, "maxima"),
 ]
