@@ -263,3 +263,8 @@ def cluster_arrive() -> None:
 
 def cluster_wait() -> None:
     sync.cluster_wait()
+
+
+def full_cluster_barrier() -> None:
+    cluster_arrive()
+    cluster_wait()

@@ -19,24 +19,22 @@ PLACE_BITS = 16
 
 @cute.jit
 def open_mailboxes(shared: team.Shared, config: cutlass.Constexpr[Select]) -> None:
-    """Nobody may send anything before `wait_until_open`."""
+    """Nobody may send anything until every block has done this."""
     if cutlass.const_expr(config.blocks > 1):
         if team.thread() == 0:
             for mailbox in cutlass.range_constexpr(CANDIDATES + 1):
                 hardware.open_mailbox(shared.mailboxes, mailbox)
         hardware.announce_mailboxes()
-
-
-def wait_until_open(config: Select) -> None:
-    if config.blocks > 1:
         hardware.cluster_wait()
 
 
 @cute.jit
 def start_over(shared: team.Shared, config: cutlass.Constexpr[Select]) -> None:
     """Wait until the whole team is done with its shared memory, and open fresh mailboxes."""
-    team.sync_team(config)
+    team.sync_block(config)
     if cutlass.const_expr(config.blocks > 1):
+        hardware.cluster_arrive()
+        hardware.cluster_wait()
         if team.thread() == 0:
             for mailbox in cutlass.range_constexpr(CANDIDATES + 1):
                 hardware.close_mailbox(shared.mailboxes, mailbox)

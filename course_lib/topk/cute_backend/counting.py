@@ -96,7 +96,6 @@ def draw_guide(inside: Int32, shared: team.Shared, config: cutlass.Constexpr[Sel
     clear_counts(shared)
     if team.thread() == 0:
         notes[FULLEST], notes[GUIDED] = 0, 1
-    cluster.wait_until_open(config)
     team.sync_block(config)
 
 

@@ -304,3 +304,9 @@ def cluster_arrive() -> None:
 def cluster_wait() -> None:
     """The second half: wait until every thread of the cluster has arrived."""
     cute.arch.cluster_wait()
+
+
+def full_cluster_barrier() -> None:
+    """The usual barrier, both halves. It covers reads of other blocks' memory too."""
+    cute.arch.cluster_arrive()
+    cute.arch.cluster_wait()

@@ -46,6 +46,7 @@ def search(
         elif found.total > capacity:
             team.sync_team(config)
             pivot, _ = crossing(shared, k, config.blocks, config)
+            team.sync_team(config)
             high = span.high - (Int64(pivot) << Int64(span.shift))
             width = cutlass.min(Uint64(high - span.low), (Uint64(1) << Uint64(span.shift)) - 1)
             span = window(high - Int64(width), high, config.coarse)

@@ -78,7 +78,6 @@ def start_pass(
     if team.thread() == 0:
         for note in cutlass.range_constexpr(PIVOT):
             notes[note] = LOWEST_KEY if note == BEST else 0
-    cluster.wait_until_open(config)
     words = arrived(shared, config)
     look_ahead(Int32(1), tiles, row, config)
     return words

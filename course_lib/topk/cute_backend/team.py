@@ -136,11 +136,11 @@ def sync_block(config: Select) -> None:
 
 
 def sync_team(config: Select) -> None:
+    """A barrier after which any block may read, or overwrite, what another has used."""
     if config.blocks == 1:
         sync_block(config)
     else:
-        hardware.cluster_arrive()
-        hardware.cluster_wait()
+        hardware.full_cluster_barrier()
 
 
 @cute.jit
