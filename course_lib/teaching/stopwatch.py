@@ -54,6 +54,7 @@ def capture(
     """A graph of one call for each input, and the outputs: kept, so that none shares memory."""
     graph = torch.cuda.CUDAGraph()
     torch.cuda.synchronize()
+    torch.cuda.empty_cache()  # earlier graphs' memory, which nothing can reclaim during a capture
     with torch.cuda.stream(torch.cuda.Stream()):  # the default stream cannot be captured
         call(inputs[0])  # compiles, which must not happen during the capture
         torch.cuda.synchronize()
