@@ -2,7 +2,7 @@
 
 rows                             kernel
 short, with k <= 32              lanes: sorting networks in registers
-up to 32 KiB, or many of them    select, one block a row: one tile, or streamed
+up to 16 KiB, or many of them    select, one block a row: one tile, or streamed
 few and long                     select, a cluster of 2 to 8 blocks a row
 too few or too long for that     maxima first, then select on those, then a second look
 """
