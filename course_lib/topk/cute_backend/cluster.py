@@ -61,6 +61,12 @@ def swap_notes(
     return [shared.roll[4 * (team.lane() & (config.blocks - 1)) + i] for i in range(4)]
 
 
+def recipient(config: Select) -> tuple[Int32, Int32, int]:
+    """The block that this thread sends to, its seat among those that do, and their number."""
+    senders = config.threads // config.blocks
+    return team.thread() >> log2(senders), team.thread() & (senders - 1), senders
+
+
 def add_up_counts(
     bins: list[Int32], shared: team.Shared, config: Select
 ) -> tuple[list[Int32], list[Int32]]:
@@ -68,8 +74,8 @@ def add_up_counts(
 
     Each thread sends eight counts, as 16-bit numbers, to one block.
     """
-    senders = config.threads // config.blocks
-    to, first = team.thread() >> log2(senders), 8 * (team.thread() & (senders - 1))
+    to, seat, _ = recipient(config)
+    first = 8 * seat
     counts = [shared.counts[first + i] for i in range(8)]
     words = [low + (high << 16) for low, high in zip(counts[::2], counts[1::2], strict=True)]
     place = team.member(config) * config.bins + first

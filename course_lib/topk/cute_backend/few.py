@@ -10,7 +10,7 @@ from .keys import LOWEST_KEY, floor_of, key_in
 from .rows import Answer, Row, write_candidate
 from .survivors import Found
 from .team import KEPT
-from .variants import WARP, Select, log2
+from .variants import WARP, Select
 
 AT_ONCE = 4  # survivors that a warp ranks side by side
 
@@ -22,8 +22,7 @@ def broadcast(
     """Fill every block's `binned` with all the survivors, in the same order."""
     kept = shared.roll[4 * (team.lane() & (config.blocks - 1)) + KEPT]
     first = hardware.warp_sum(kept * Int32(team.lane() < team.member(config)))
-    senders = config.threads // config.blocks
-    to, seat = team.thread() >> log2(senders), team.thread() & (senders - 1)
+    to, seat, senders = cluster.recipient(config)
     for slot in cutlass.range(seat, shared.notes[KEPT], senders, unroll=1):
         cluster.send_candidate(survivor(slot, row, shared, config), first + slot, to, shared)
     cluster.receive(cluster.CANDIDATES, 8 * total, shared)

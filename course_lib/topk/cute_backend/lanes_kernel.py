@@ -11,7 +11,7 @@ from cutlass import Int16, Int32, Int64, Uint32
 
 from . import hardware, team
 from .keys import best_of
-from .rows import Row, answer_at, load_bits, load_vector, row_at, write
+from .rows import Row, answer_at, load_bits, load_vector, loose_index, row_at, write
 from .tickets import HIGH_HALVES, LOW_HALVES, choose, keys_of, true_place
 from .variants import VECTOR_BYTES, WORDS, Lanes, Order, log2
 
@@ -50,7 +50,7 @@ def load_loose(row: Row, seat: Int32, config: Lanes) -> tuple[list[Int32], list[
     most = order.per_vector * (2 if config.vectors else 1)
     count = max(most // config.lanes, 4 // order.size)  # enough to fill a word
     numbers = [seat + i * config.lanes for i in range(count)]
-    indices = [i + Int32(i >= row.head) * row.vectors * order.per_vector for i in numbers]
+    indices = [loose_index(row, number, order) for number in numbers]
     words = [load_or_pad(row, index, order) for index in indices]
     if order.size == 2:
         pairs = zip(words[::2], words[1::2], strict=True)
@@ -101,7 +101,7 @@ def sort_rows(
         row = Row(row.address, length, Int32(0), length >> log2(order.per_vector), row.spare)
     answer = answer_at(values, indices, number, k, order)
     kept_words, kept_scores = copy_of_row(team.thread() - seat, config)
-    team.start_with(row.address | answer.values | answer.indices, config.dependent)
+    team.start_dependent(config.dependent, row.address | answer.values | answer.indices)
 
     mine = [seat + v * lanes for v in range(config.vectors)]
     vectors = [load_vector(row, vector, order) for vector in mine]

@@ -7,7 +7,7 @@ import cutlass.cute as cute
 from cutlass import Boolean, Int32, Int64
 
 from . import hardware
-from .keys import bits_of, index_in, key_in, key_of, pack
+from .keys import bits_of, index_in, key_in
 from .variants import VECTOR_BYTES, Order, log2
 
 
@@ -46,8 +46,12 @@ def load_bits(row: Row, index: Int32, order: Order) -> Int32:
     return hardware.load(hardware.advance(row.address, index, order.size), order.size)
 
 
-def load_candidate(row: Row, index: Int32, order: Order) -> Int64:
-    return pack(key_of(load_bits(row, index, order), order), index, row.spare)
+@cute.jit
+def loose_index(row: Row, number: Int32, order: cutlass.Constexpr[Order]) -> Int32:
+    """The index of a loose score, counting those before the vectors and then those after."""
+    if number >= row.head:
+        number += row.vectors * order.per_vector
+    return number
 
 
 def vector_address(row: Row, vector: Int32, order: Order) -> Int64:

@@ -14,7 +14,7 @@ from cutlass import Boolean, Int32
 
 from . import cluster, hardware, team
 from .keys import LOWEST_KEY, best_of, bits_of, key_in, key_of, pack
-from .rows import Row, load_bits
+from .rows import Row, load_bits, loose_index
 from .team import BEST, KEPT, PIVOT
 from .tiles import Tiles, arrived, fetch, home, locate, look_ahead
 from .variants import WORDS, Order, Select, signed
@@ -70,7 +70,7 @@ def start_pass(
 ) -> list[Int32]:
     """This thread's words of the first tile. The counters are cleared while it is on its way."""
     fetch(Int32(0), tiles, row, shared, config, at_hand)
-    index = loose_index(row, config)
+    index = my_loose_index(row, config)
     if index < row.length:
         hardware.prefetch_line(hardware.advance(row.address, index, config.order.size))
     clear_coarse(shared, config)
@@ -83,13 +83,9 @@ def start_pass(
     return words
 
 
-@cute.jit
-def loose_index(row: Row, config: cutlass.Constexpr[Select]) -> Int32:
+def my_loose_index(row: Row, config: Select) -> Int32:
     """The few scores before the first aligned vector and after the last get one thread each."""
-    index = team.member(config) * config.threads + team.thread()
-    if index >= row.head:
-        index += row.vectors * config.order.per_vector
-    return index
+    return loose_index(row, team.member(config) * config.threads + team.thread(), config.order)
 
 
 @cute.jit
@@ -129,7 +125,7 @@ def keep_survivors(
     """One pass over the row, whose first tile has arrived as `words`."""
     order, best = config.order, Int32(config.order.last_score)
     masks, tile = mark(words, key_in(span.low), order), Int32(0)
-    index, bits = loose_index(row, config), Int32(0)
+    index, bits = my_loose_index(row, config), Int32(0)
     if index < row.length:
         bits = load_bits(row, index, order)
         best = best_of([best, bits], order)

@@ -53,8 +53,10 @@ def _offsets(config: Select) -> dict[str, int]:
     binned = inbox if alone else ends + 4 * config.bins
     sorted = binned + 8 * (config.room + RIVALS)
     survivors = max(tile + threads * config.vectors * VECTOR_BYTES, sorted)
-    names = "board", "coarse", "tile", "inbox", "ends", "binned", "survivors"
-    return dict(zip(names, (board, coarse, tile, inbox, ends, binned, survivors), strict=True))
+    return {
+        "board": board, "coarse": coarse, "tile": tile, "inbox": inbox,
+        "ends": ends, "binned": binned, "survivors": survivors,
+    }  # fmt: skip
 
 
 def shared_bytes(config: Select, capacity: Any) -> Any:
@@ -89,17 +91,16 @@ def carve(config: Select, capacity: Int32) -> Shared:
     )
 
 
-def start_dependent(dependent: bool) -> None:
-    """Wait for the kernel that writes the input, and let the next one get ready in its turn."""
-    if dependent:
-        hardware.wait_for_earlier_kernels()
-        hardware.let_next_kernel_start()
+def start_dependent(dependent: bool, addresses: Int64 | None = None) -> None:
+    """Wait for the kernel that writes the input, and let the next one get ready in its turn.
 
-
-def start_with(addresses: Int64, dependent: bool) -> None:
-    """`start_dependent`, for a kernel that finds its addresses first. Give their OR."""
+    A kernel that wants its `addresses` worked out before the wait gives their OR.
+    """
     if dependent:
-        hardware.wait_with_addresses(addresses)
+        if addresses is None:
+            hardware.wait_for_earlier_kernels()
+        else:
+            hardware.wait_with_addresses(addresses)
         hardware.let_next_kernel_start()
 
 
