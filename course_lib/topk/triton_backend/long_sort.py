@@ -11,13 +11,14 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from course_lib.topk.triton_backend.merge import FEW_ELEMENTS, row_and_tile
+from course_lib.topk.triton_backend.merge import row_and_tile
+from course_lib.topk.triton_backend.network import FEW_ELEMENTS
 from course_lib.topk.triton_backend.output import Output, write_ranked
 from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys
 
 TILE = 1024
 WARPS = 4
-MERGED_UP_TO = {1: 2**12, 2: 2**14, 4: 2**18, 8: 2**19}  # positions, for each size of key
+MERGED_UP_TO = {1: 2**16, 2: 2**17, 4: 2**18, 8: 2**19}  # positions, for each size of key
 LONGEST_ROW = 2**31 - 1  # that `torch.sort` takes
 
 
@@ -50,7 +51,7 @@ def gather_kernel(
 
 def pays(rows: Rows) -> bool:
     """Whether this is faster than merging. Its calls take the host as long as many launches."""
-    few = rows.count * rows.length <= FEW_ELEMENTS * (8 if rows.length <= 4096 else 1)
+    few = rows.count * rows.length <= FEW_ELEMENTS
     return not few and MERGED_UP_TO[rows.key_dtype.itemsize] < rows.length <= LONGEST_ROW
 
 

@@ -18,12 +18,14 @@ WARPS = 4
 @triton.jit(do_not_specialize=["rows"])
 def maxima_kernel(
     data: tl.const, view: View, rows: tl.tensor, maxima: tl.tensor, width: tl.tensor,
-    GROUP: tl.constexpr, GROUPS: tl.constexpr,
+    GROUP: tl.constexpr, GROUPS: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
-    row, part = row_and_part(view, rows)
-    group = part * GROUPS + tl.arange(0, GROUPS)
-    keys = load_keys(data, view, row, group[:, None] * GROUP + tl.arange(0, GROUP)[None, :])
-    tl.store(maxima + row * width + group, tl.max(keys, axis=1), group < width)
+    band, part = row_and_part(view, tl.cdiv(rows, ROWS))
+    row = band * ROWS + tl.arange(0, ROWS)[:, None]
+    group = part * GROUPS + tl.arange(0, GROUPS)[None, :]
+    index = group[:, :, None] * GROUP + tl.arange(0, GROUP)[None, None, :]
+    keys = load_keys(data, view, tl.minimum(row, rows - 1)[:, :, None], index)
+    tl.store(maxima + row * width + group, tl.max(keys, axis=2), (row < rows) & (group < width))
 
 
 def group_count(n: int, group: int) -> int:
@@ -31,12 +33,18 @@ def group_count(n: int, group: int) -> int:
     return 16 * int(triton.cdiv(n, 16 * group))
 
 
+def band_for(rows: Rows) -> int:
+    """How many rows a block reads at once. Columns share sectors, so it takes several of those."""
+    return 1 if rows.side_by_side < 2 else 4 if rows.side_by_side < 8 else 16
+
+
 def group_maxima(rows: Rows, group: int) -> Rows:
     """New rows, of the greatest key in each `group` neighbours of the whole `rows`."""
-    width = group_count(rows.n, group)
+    width, band = group_count(rows.n, group), band_for(rows)
     maxima = rows.scratch(width, rows.key_dtype)
-    tile, warps = (TILE, WARPS) if rows.n >= TILE else (1024, 1)
-    groups = tile // group
-    programs = rows.count * triton.cdiv(width, groups)
-    rows.launch(maxima_kernel, programs, rows.count, maxima, width, group, groups, warps=warps)
+    tile, warps = (TILE, WARPS) if rows.n * band >= TILE else (1024, 1)
+    groups = max(1, tile // (group * band))
+    programs = triton.cdiv(rows.count, band) * triton.cdiv(width, groups)
+    sizes = (width, group, groups, band)
+    rows.launch(maxima_kernel, programs, rows.count, maxima, *sizes, warps=warps)
     return Rows(rows.schedule, maxima, dim=1, largest=True)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import triton
 import triton.language as tl
 
-from course_lib.topk.triton_backend.network import best_indices, warp_holds
+from course_lib.topk.triton_backend.network import FEW_ELEMENTS, best_indices, warp_holds
 from course_lib.topk.triton_backend.output import Output, write_ranked
 from course_lib.topk.triton_backend.rows import Rows, View, load_keys
 from course_lib.topk.triton_backend.schedule import Buffer
 
 TILE = 256  # also the least length of the first runs
-FEW_ELEMENTS = 2**17
+RUN_WARPS = 4  # sort a first run where there are many: a longer run saves a pass over memory
 
 
 class Runs(NamedTuple):
@@ -155,9 +155,9 @@ def write_sorted(rows: Rows, k: int, out: Output) -> None:
         for _ in range(2)
     )
     ways = ways_for(rows)
-    run = max(TILE, warp_holds(rows)) if ways == 2 else TILE  # long runs save passes over memory
+    run, warps = (RUN_WARPS * warp_holds(rows), RUN_WARPS) if ways == 2 else (TILE, 1)
     programs = rows.count * triton.cdiv(length, run)
-    rows.launch(runs_kernel, programs, k, length, source, run, 32, warps=1)
+    rows.launch(runs_kernel, programs, k, length, source, run, 32 * warps, warps=warps)
     tile, warps = (TILE, 1) if ways == 2 else (2 * TILE // ways, 4)
     shared = (merge_kernel, rows.count * triton.cdiv(length, tile), k, length)
     while run < length:

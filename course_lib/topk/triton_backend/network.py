@@ -16,8 +16,10 @@ from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys
 
 PER_THREAD = 8  # while there are multiprocessors to spare
 ONE_WARP = 1024  # 16-bit keys; any more would take too long to compile
-UNROLLED = tl.constexpr(256)  # the longest sort whose every step is written out
+MOST_WARPS = 8
+UNROLLED = tl.constexpr(128)  # the longest sort whose every step is written out
 FEW_ROWS = 128  # about one for each multiprocessor
+FEW_ELEMENTS = 2**17  # too few to keep the GPU busy
 
 
 @triton.constexpr_function
@@ -74,20 +76,38 @@ def bitonic_topk(x: tl.tensor, K: tl.constexpr) -> tl.tensor:
 
 
 @triton.jit
-def looped_sort(x: tl.tensor) -> tl.tensor:
+def exchange_between_warps(x: tl.tensor, distance: tl.tensor, THREADS: tl.constexpr) -> tl.tensor:
+    """A descending `compare_exchange` of one dealt row. The gather goes through shared memory."""
+    HAND: tl.constexpr = x.numel // THREADS
+    i, threads_apart = tl.arange(0, x.numel), distance // HAND
+    x = tl.reshape(deal(x, HAND), (x.numel,))  # as it was loaded, so that no two lanes share a bank
+    thread = i % THREADS
+    other = tl.gather(x, i // THREADS * THREADS + (thread ^ threads_apart), 0)
+    x = tl.where((x > other) == (thread & threads_apart == 0), x, other)
+    return deal(x[None, :], THREADS)
+
+
+@triton.jit
+def looped_sort(x: tl.tensor, THREADS: tl.constexpr) -> tl.tensor:
     """`bitonic_sort` of whole rows, in less code, which compiles in half the time.
 
     From runs of 64 up, one descending merge serves every level: a level skips the steps that are
     too wide for it, and complements the runs that should ascend.
     """
     N: tl.constexpr = x.shape[1]
+    WARP: tl.constexpr = N // THREADS * 32  # the elements that one warp holds
     x, run = bitonic_sort(x, 32), 64
     while run <= N:
         flip = tl.where(tl.arange(0, N)[None, :] & run == 0, 0, -1)
         x ^= flip
-        for step in tl.static_range(1, log2(N) + 1):
-            if N >> step <= 32 or N >> step < run:
-                x = compare_exchange(x, N >> step, N)
+        if N > WARP:
+            distance = run // 2
+            while distance >= WARP:
+                x = exchange_between_warps(x, distance, THREADS)
+                distance //= 2
+        for step in tl.static_range(1, log2(WARP) + 1):
+            if WARP >> step <= 32 or WARP >> step < run:
+                x = compare_exchange(x, WARP >> step, N)
         x ^= flip
         run *= 2
     return x
@@ -111,7 +131,8 @@ def best_tags(
 ) -> tl.tensor:
     """The tags of the K greatest keys, best first. The lower tag wins a tie."""
     x = deal(pack(keys, tags), THREADS)
-    return unpack_index(looped_sort(x) if K > UNROLLED and x.shape[1] == K else bitonic_topk(x, K))
+    whole: tl.constexpr = K > UNROLLED and x.shape[1] == K
+    return unpack_index(looped_sort(x, min(THREADS, K)) if whole else bitonic_topk(x, K))
 
 
 @triton.jit
@@ -130,11 +151,8 @@ def best_indices(
     keys = load_keys(data, view, row, index_at(view, k, row, first + position))
     if keys.dtype.primitive_bitwidth < 64:
         best = best_tags(keys, position, K, THREADS)
-    elif K < N:  # too wide to pack: sort by the low half, and let that break the high half's ties
-        by_low = best_tags(half_of(keys, 0), position, N, THREADS)
-        keys = load_keys(data, view, row, index_at(view, k, row, first + by_low))
-        best = best_tags(half_of(keys, 1), position * N + by_low, K, THREADS)
-    else:  # the same as a loop, since one network compiles in half the time of two
+    else:  # too wide to pack: sort by the low half, and let that break the high half's ties
+        tl.static_assert(K == N, "all must be sorted, since the low half decides nothing alone")
         best, half = tl.broadcast_to(position, keys.shape), 0
         while half < 2:
             best = best_tags(half_of(keys, half), position * N + best, N, THREADS) & (N - 1)
@@ -156,22 +174,24 @@ def network_kernel(
 
 
 def warp_holds(rows: Rows) -> int:
-    """The longest network for one warp, whose steps are far quicker than those between warps."""
-    return ONE_WARP // max(1, rows.key_dtype.itemsize // 2)
+    """The longest network for one warp. Packed with its tag, a wider key takes two registers."""
+    return ONE_WARP if rows.key_dtype.itemsize <= 2 else ONE_WARP // 2
 
 
 def longest_row(rows: Rows) -> int:
-    """Beyond this many positions, merging shorter runs is faster."""
-    if rows.count <= FEW_ROWS and rows.key_dtype.itemsize < 8:
-        return 2 * ONE_WARP
-    return min(ONE_WARP, 2 * warp_holds(rows))
+    """Beyond this many positions, merging shorter runs is faster: it shares out a few long rows."""
+    many = rows.count * rows.length > FEW_ELEMENTS
+    return warp_holds(rows) * (MOST_WARPS if many else MOST_WARPS // 2)
 
 
 def write_sorted(rows: Rows, k: int, out: Output) -> None:
     """Report the k best of each row, best first. A row has at most `longest_row` positions."""
     width = max(8, triton.next_power_of_2(rows.length))
-    kept = min(size for size in (8, 32, width) if size >= k)
-    warps = max(1, width // (32 * PER_THREAD if rows.count <= FEW_ROWS else warp_holds(rows)))
+    sizes = (8, 32, width) if rows.key_dtype.itemsize < 8 else (width,)
+    kept = min(size for size in sizes if size >= k)
+    warps = max(1, width // warp_holds(rows))
+    if rows.count <= FEW_ROWS:
+        warps = max(warps, min(MOST_WARPS, width // (32 * PER_THREAD)))
     together = max(1, 32 * PER_THREAD // width)
     programs, constants = triton.cdiv(rows.count, together), (together, width, kept, 32 * warps)
     rows.launch(network_kernel, programs, k, rows.count, out, *constants, warps=warps)

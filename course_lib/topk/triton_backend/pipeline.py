@@ -10,7 +10,15 @@ from types import ModuleType
 import triton
 from torch import Tensor
 
-from course_lib.topk.triton_backend import long_sort, maxima, merge, network, radix, radix_blocks
+from course_lib.topk.triton_backend import (
+    long_sort,
+    maxima,
+    merge,
+    network,
+    radix,
+    radix_blocks,
+    radix_stream,
+)
 from course_lib.topk.triton_backend.output import Output, new_output, write_in_order
 from course_lib.topk.triton_backend.packing import packed
 from course_lib.topk.triton_backend.replay import replay
@@ -18,8 +26,8 @@ from course_lib.topk.triton_backend.rows import Rows, rows_of
 from course_lib.topk.triton_backend.schedule import Buffer, Schedule
 
 SHORT_ROW = 256  # one warp's network takes this many positions faster than a selection could
+ONE_LAUNCH = 2048  # a few rows of this many narrow keys are sorted sooner than a launch is made
 FEW_ROWS = 256  # about as many as run at once; with fewer, a launch costs more than it saves
-FEW_COLUMNS = 16  # up to here, the cache hides most of what a strided pass wastes
 SMALL_INPUT = 2**20  # elements; the whole GPU counts these before one block has selected twice
 SMALLEST_SAVING = 8  # with smaller groups, two selections in many blocks cost more than one
 SHORTEST_GROUPED = (8192, 1024)  # the least N for which group maxima pay: few rows, and many
@@ -40,11 +48,19 @@ def group_size(rows: Rows, k: int) -> int:
     return 1 if two_slow_selections and saves_little else group
 
 
+def short_row(rows: Rows) -> int:
+    """The longest row that is sorted sooner than selected from. 64-bit keys are sorted twice."""
+    return SHORT_ROW if rows.key_dtype.itemsize < 8 else SHORT_ROW // 4
+
+
 def worth_selecting(rows: Rows, k: int) -> bool:
     """Whether to select k of the positions before sorting, rather than sort them all."""
     cheap = rows.count <= network.FEW_ROWS and rows.key_dtype.itemsize <= 2
-    short = network.longest_row(rows) if cheap and rows.chosen is None else SHORT_ROW  # one launch
-    return rows.length > short and 4 * k < 3 * rows.length
+    short = ONE_LAUNCH if cheap and rows.chosen is None else short_row(rows)
+    longest = network.longest_row(rows)
+    if rows.length > longest:
+        return k <= longest or 4 * k < 3 * rows.length
+    return rows.length > short and 2 * k <= triton.next_power_of_2(rows.length)  # half the network
 
 
 def best_groups(rows: Rows, k: int, group: int) -> Rows:
@@ -65,11 +81,12 @@ def ready_for_passes(rows: Rows, k: int, sorted: bool) -> Rows:
     outputs = 3.5 if sorted else 5.5  # of the six that scratch may take, what the other steps leave
     if 0.9 * rows.n * size <= outputs * k * (size + 8):
         return packed(rows)
-    small_groups_pay = rows.count > FEW_COLUMNS and 12 * k <= rows.n < 32 * k
-    return best_groups(rows, k, 4) if small_groups_pay else rows
+    return best_groups(rows, k, 4) if 12 * k <= rows.n < 32 * k else rows
 
 
 def selector_for(rows: Rows) -> ModuleType:
+    if radix_stream.pays(rows):
+        return radix_stream
     return radix if rows.length <= radix.LONGEST_ROW else radix_blocks
 
 
@@ -86,11 +103,6 @@ def sorter_for(rows: Rows) -> Callable[[Rows, int, Output], None]:
     return long_sort.write_sorted if long_sort.pays(rows) else merge.write_sorted
 
 
-def network_suffices(rows: Rows, k: int) -> bool:
-    """Whether a row is sorted sooner than it is selected from. 64-bit keys are sorted twice."""
-    return rows.length <= SHORT_ROW and (k <= 32 or rows.key_dtype.itemsize < 8)
-
-
 def schedule_topk(
     input: Tensor, k: int, dim: int, largest: bool, sorted: bool
 ) -> tuple[Schedule, Output]:
@@ -99,7 +111,7 @@ def schedule_topk(
     if sorted or rows.count > FEW_ROWS or rows.n > radix.LONGEST_ROW:  # else one launch does it all
         rows = narrow(rows, k)
     out = new_output(rows, k)
-    if sorted or network_suffices(rows, k):
+    if sorted or rows.length <= short_row(rows):
         if worth_selecting(rows, k):
             rows = ready_for_passes(rows, k, sorted)
             rows = rows.only(select(rows, k))
@@ -149,12 +161,14 @@ def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[
 
     rows = rows_of(input, dim, largest)
     if "maxima" in names:
-        *_, group, _groups = schedule.launches[0].arguments
+        *_, group, _groups, _band = schedule.launches[0].arguments
         start = f"of {rows.n:,} elements only the {k:,} best groups of {group} can win"
     elif "pack" in names:
         start = "k is too large for group maxima, and many passes read a contiguous copy faster"
     elif "select" in names or "report" in names:
         start = f"a row of {rows.n:,} fits one block's registers"
+    elif "stream" in names:
+        start = f"one block rereads a row of {rows.n:,} from the cache, for each byte of the key"
     elif "histogram" in names:
         start = f"k is too large for group maxima, and a row of {rows.n:,} for one block"
     else:

@@ -12,10 +12,10 @@ import torch
 import triton
 import triton.language as tl
 
+from course_lib.topk.triton_backend.compaction import store_winners, tally
 from course_lib.topk.triton_backend.counting import count_bytes
 from course_lib.topk.triton_backend.keys import key_type, lowest
-from course_lib.topk.triton_backend.output import Output, write_ranked
-from course_lib.topk.triton_backend.radix import compact
+from course_lib.topk.triton_backend.output import Output
 from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys, row_and_part
 from course_lib.topk.triton_backend.schedule import Buffer
 
@@ -35,6 +35,20 @@ def digit_of(keys: tl.tensor, place: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
+def with_digit(key: tl.tensor, place: tl.tensor, digit: tl.tensor) -> tl.tensor:
+    """`key`, whose digit `place` is 0, with `digit` there."""
+    shift = key.dtype.primitive_bitwidth - 8 - 8 * place
+    return key ^ (digit.to(key.dtype) << shift).to(key.dtype)
+
+
+@triton.jit
+def has_digits(keys: tl.tensor, key: tl.tensor, places: tl.tensor) -> tl.tensor:
+    """Which of `keys` start with the same `places` digits as `key`."""
+    decided = tl.full((), -256, tl.int64) << (key.dtype.primitive_bitwidth - 8 - 8 * places)
+    return (keys ^ key) & decided.to(key.dtype) == 0
+
+
+@triton.jit
 def pivot_digit(histogram: tl.tensor, k: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
     """The digit of the k-th greatest key, and how many winners have that digit."""
     digit = tl.arange(0, histogram.numel)
@@ -45,20 +59,20 @@ def pivot_digit(histogram: tl.tensor, k: tl.tensor) -> tuple[tl.tensor, tl.tenso
 
 @triton.jit
 def follow_pivots(
-    histograms: tl.tensor, k: tl.tensor, places: tl.tensor, KEY: tl.constexpr
+    histograms: tl.tensor, notes: tl.tensor, k: tl.tensor, places: tl.tensor, KEY: tl.constexpr
 ) -> tuple[tl.tensor, tl.tensor]:
     """The least key with the k-th key's first `places` digits, and how many winners have them.
 
-    The empty histogram of a pass that was skipped adds the digit 0, and leaves k as it is.
+    Each pass notes these two numbers, so the next has only one more histogram to read. The empty
+    histogram of a pass that was skipped adds the digit 0, and leaves the count as it is.
     """
-    threshold = tl.full((), lowest(KEY), KEY)
-    k = k.to(histograms.dtype.element_ty)
-    place = 0
-    while place < places:
-        pivot, k = pivot_digit(tl.load(histograms + place * 256 + tl.arange(0, 256)), k)
-        threshold ^= (pivot.to(KEY) << (KEY.primitive_bitwidth - 8 - 8 * place)).to(KEY)
-        place += 1
-    return threshold, k
+    threshold, wanted = tl.full((), lowest(KEY), KEY), k.to(histograms.dtype.element_ty)
+    if places > 0:
+        last = places - 1
+        wanted = tl.load(notes + 2 * last + 1).to(wanted.dtype)
+        pivot, wanted = pivot_digit(tl.load(histograms + last * 256 + tl.arange(0, 256)), wanted)
+        threshold = with_digit(tl.load(notes + 2 * last).to(KEY), last, pivot)
+    return threshold, wanted
 
 
 @triton.jit
@@ -88,15 +102,16 @@ def foresee(
 @triton.jit(do_not_specialize=["k", "rows", "tiles", "place"])
 def histogram_kernel(
     data: tl.const, view: View, k: tl.tensor, rows: tl.tensor, tiles: tl.tensor,
-    histograms: tl.tensor, spans: tl.tensor, place: tl.tensor, TILE: tl.constexpr,
+    histograms: tl.tensor, notes: tl.tensor, spans: tl.tensor, place: tl.tensor, TILE: tl.constexpr,
 ) -> None:  # fmt: skip
     """Count digit `place` of the keys that have matched every pivot so far."""
     KEY: tl.constexpr = key_type(data.dtype.element_ty)
+    PLACES: tl.constexpr = KEY.primitive_bitwidth // 8
     row, part = row_and_part(view, rows)
-    histograms += row * KEY.primitive_bitwidth // 8 * 256
-    threshold, wanted = follow_pivots(histograms, k, place, KEY)
-    # A mask of the bytes above this one, which the earlier passes have settled.
-    decided = (tl.full((), -256, tl.int64) << (KEY.primitive_bitwidth - 8 - 8 * place)).to(KEY)
+    histograms, notes = histograms + row * PLACES * 256, notes + row * PLACES * 2
+    threshold, wanted = follow_pivots(histograms, notes, k, place, KEY)
+    tl.store(notes + 2 * place, threshold, part == 0)
+    tl.store(notes + 2 * place + 1, wanted, part == 0)
     histogram = tl.zeros((256,), view.INDEX)
     tile, end = part * tiles, (part + 1) * tiles
     if spans is not None and place > 2:  # 64-bit keys seldom need all eight passes
@@ -108,7 +123,7 @@ def histogram_kernel(
     while tile < end:
         index = index_at(view, k, row, tile * TILE + tl.arange(0, TILE))
         keys = load_keys(data, view, row, index)
-        matches = (index < view.n) & ((keys ^ threshold) & decided == 0)
+        matches = (index < view.n) & has_digits(keys, threshold, place)
         digits, count = digit_of(keys, place), tl.sum(matches.to(tl.int32))
         if spans is not None and (place >= 2) & (count > 0):
             widen(spans + 16 * row + 2 * place, keys, matches)
@@ -135,36 +150,30 @@ def sum_of_first(counts: tl.tensor, n: tl.tensor) -> tl.tensor:
 @triton.jit(do_not_specialize=["k", "rows", "tiles"])
 def compact_kernel(
     data: tl.const, view: View, k: tl.tensor, rows: tl.tensor, tiles: tl.tensor,
-    histograms: tl.tensor, tallies: tl.tensor, winners: tl.tensor, out: Output, TILE: tl.constexpr,
+    histograms: tl.tensor, notes: tl.tensor, tallies: tl.tensor,
+    winners: tl.tensor, out: Output, TILE: tl.constexpr,
 ) -> None:  # fmt: skip
     """Store this part's winners after earlier parts', in `winners` or `out`. Or else, tally."""
     KEY: tl.constexpr = key_type(data.dtype.element_ty)
     PLACES: tl.constexpr = KEY.primitive_bitwidth // 8
-    STORES: tl.constexpr = winners is not None or out is not None
     row, part = row_and_part(view, rows)
-    threshold, ties = follow_pivots(histograms + row * PLACES * 256, k, PLACES, KEY)
+    histograms, notes = histograms + row * PLACES * 256, notes + row * PLACES * 2
+    threshold, ties = follow_pivots(histograms, notes, k, PLACES, KEY)
     parts = tl.num_programs(0) // rows
     tallies += row * 2 * parts
-    above, tied = tl.zeros((), view.INDEX), tl.zeros((), view.INDEX)
-    if STORES:
+    first, end = part * tiles * TILE, (part + 1) * tiles * TILE
+    if winners is not None or out is not None:
         above, tied = sum_of_first(tallies, part), sum_of_first(tallies + parts, part)
-    tile = part * tiles
-    while tile < (part + 1) * tiles:
-        index = index_at(view, k, row, tile * TILE + tl.arange(0, TILE))
-        keys = load_keys(data, view, row, index)
-        if STORES:
-            ties_taken = tl.minimum(tied, ties)
-            wins, slot = compact(keys, threshold, ties - ties_taken)
-            wins &= index < view.n  # after a skipped pass, `ties` may leave room for padding
-            if out is None:
-                tl.store(winners + row * k + above + ties_taken + slot, index, wins)
-            else:
-                write_ranked(data, view, k, out, row, above + ties_taken + slot, index, wins)
-        counts = tl.sum(tl.where(keys > threshold, 1 << 16, (keys == threshold).to(tl.int32)))
-        above += counts >> 16
-        tied += counts & 0xFFFF
-        tile += 1
-    if not STORES:
+        tied = tl.minimum(tied, ties)
+        store_winners(
+            data, view, k, row, first, end, threshold, ties - tied, above + tied, winners, out, TILE
+        )
+    else:
+        above, tied = tl.zeros((), view.INDEX), tl.zeros((), view.INDEX)
+        while first < end:
+            index = index_at(view, k, row, first + tl.arange(0, TILE))
+            more_above, more_tied = tally(load_keys(data, view, row, index), threshold)
+            above, tied, first = above + more_above, tied + more_tied, first + TILE
         tl.store(tallies + part, above)
         tl.store(tallies + parts + part, tied)
 
@@ -180,10 +189,11 @@ def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | Non
     tiles = tiles_per_part(rows)
     parts, places = triton.cdiv(rows.length, tiles * TILE), rows.key_dtype.itemsize
     histograms = rows.scratch(places * 256, rows.index_dtype, zeroed=True)
+    notes = rows.scratch(2 * places, torch.int64)
     spans = rows.scratch(2 * places, torch.int64, zeroed=True) if places == 8 else None
     tallies = rows.scratch(2 * parts, rows.index_dtype)
 
-    shared = (rows.count * parts, k, rows.count, tiles, histograms)
+    shared = (rows.count * parts, k, rows.count, tiles, histograms, notes)
     for place in range(places):
         rows.launch(histogram_kernel, *shared, spans, place, TILE, warps=WARPS)
     rows.launch(compact_kernel, *shared, tallies, None, None, TILE, warps=WARPS)

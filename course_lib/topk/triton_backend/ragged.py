@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -13,7 +13,6 @@ from torch import Tensor
 from course_lib.interop.descriptors import IndexOverflowError
 from course_lib.interop.lists import TensorInfoList
 from course_lib.interop.triton_lists import PackedInfos, pick
-from course_lib.topk.launching import stream_finder
 from course_lib.topk.triton_backend import radix
 from course_lib.topk.triton_backend.network import best_indices
 from course_lib.topk.triton_backend.output import Output, write_ranked
@@ -24,7 +23,7 @@ PER_LAUNCH = 64
 LARGEST_K = 2048
 TILE = 8192
 
-_starters: dict[tuple[object, ...], Callable[..., None]] = {}
+_variants: dict[tuple[object, ...], Any] = {}
 
 
 @triton.jit
@@ -72,13 +71,6 @@ def ragged_kernel(
     )
 
 
-def starter(compiled: Any) -> Callable[[int, int, Sequence[Any]], None]:
-    """A function of (programs, stream, arguments) that launches one compiled variant unchecked."""
-    run = compiled.run  # loads it onto the current device
-    settings = (compiled.function, compiled.packed_metadata, None, None, None)  # no profiler hooks
-    return lambda programs, stream, arguments: run(programs, 1, 1, stream, *settings, *arguments)
-
-
 def launch(
     tensors: Sequence[Tensor], k: int, largest: bool, values: Tensor, indices: Tensor
 ) -> None:
@@ -93,10 +85,10 @@ def launch(
     kept = min(size for size in (32, 256, LARGEST_K) if size >= k)
     out, warps = Output(values, indices, step=1), radix.warps_for(TILE)
     arguments = (infos.for_triton(), k, out, largest, TILE, kept, 32 * warps)
-    variant = (values.device, infos.type, largest, kept)
-    if start := _starters.get(variant):  # spares Triton a look at each of the list's words
-        start(len(tensors), stream_finder(values.device)(), arguments)
+    variant, grid = (values.device, infos.type, largest, kept), (len(tensors), 1, 1)
+    if compiled := _variants.get(variant):  # spares Triton a look at each of the list's words
+        compiled[grid](*arguments)
         return
-    compiled = ragged_kernel[(len(tensors),)](*arguments, num_warps=warps)
+    compiled = ragged_kernel[grid](*arguments, num_warps=warps)
     if not triton.knobs.runtime.interpret:
-        _starters[variant] = starter(compiled)
+        _variants[variant] = compiled

@@ -38,7 +38,8 @@ def replay(
     current_stream = stream_finder(example.device)
     build = functools.partial(program, schedule, out, offsets)
     # Triton compiles one variant for an input on a 16-byte boundary and one for the rest.
-    programs = {address_of(example) % 16 == 0: build(example)}
+    usual = address_of(example) % 16 == 0
+    programs = {usual: build(example)}
 
     def run(input: Tensor) -> tuple[Tensor, Tensor]:
         values, indices, address = new_values(), new_indices(), address_of(input)
@@ -58,7 +59,21 @@ def replay(
                 start(scratch)
         return values, indices
 
-    return run
+    if scratch_bytes:
+        return run
+    constants, ((start, pick),) = programs[usual]
+
+    def run_one_launch(input: Tensor) -> tuple[Tensor, Tensor]:
+        """The same in fewer lines, each of which counts when a call takes 8 us."""
+        address = address_of(input)
+        if (address % 16 == 0) is not usual:
+            return run(input)
+        values, indices = new_values(), new_indices()
+        addresses = (address, values.data_ptr(), indices.data_ptr())
+        start(pick(addresses + constants), current_stream())
+        return values, indices
+
+    return run_one_launch
 
 
 def pack(buffers: list[Buffer]) -> tuple[dict[Buffer, int], int, int]:

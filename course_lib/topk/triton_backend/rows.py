@@ -61,6 +61,12 @@ class Rows:
         return math.prod(self.buffer.shape) // self.n
 
     @property
+    def side_by_side(self) -> int:
+        """How many rows in succession start closer together than a row's own elements lie."""
+        sizes, strides = row_layout(self.buffer.shape, self.buffer.strides, self.dim)
+        return (*sizes, self.count)[0] if strides[0] < self.step else 1
+
+    @property
     def length(self) -> int:
         """The number of positions in a row."""
         return self.n if self.chosen is None else self.chosen.shape[1] * self.group

@@ -17,6 +17,10 @@ CASES = [  # rows, N, k, dtype, dim, and one flag for both `largest` and `sorted
     (131, 3001, 1500, torch.int16, 1, True),
     (3, 1001, 1001, torch.float32, 1, False),
     (5, 2001, 2001, torch.uint8, 1, True),
+    (5, 1003, 90, torch.int32, 1, False),
+    (260, 4099, 2500, torch.float32, 1, False),
+    (35, 4001, 4001, torch.int64, 1, True),
+    (19, 20_001, 700, torch.int16, 0, True),
     (5, 300_007, 20, torch.int32, 1, True),
     (1, 400_003, 280_001, torch.float16, 1, True),
 ]

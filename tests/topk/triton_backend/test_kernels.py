@@ -20,6 +20,7 @@ from course_lib.topk.triton_backend import (
     pipeline,
     radix,
     radix_blocks,
+    radix_stream,
     rows,
 )
 
@@ -64,8 +65,10 @@ def test_the_digits_of_keys_order_as_the_keys_do():
 def tiny_tiles(monkeypatch):
     for module, name, value in [
         (network, "ONE_WARP", 16),
+        (network, "MOST_WARPS", 4),
         (network, "FEW_ROWS", 0),
         (merge, "TILE", 8),
+        (merge, "RUN_WARPS", 1),
         (merge, "FEW_ELEMENTS", 0),
         (long_sort, "FEW_ELEMENTS", 0),
         (long_sort, "MERGED_UP_TO", dict.fromkeys((1, 2, 4, 8), 50)),
@@ -92,7 +95,7 @@ PATHS = {
     "network": (7, 3, True),
     "select > network": (61, 5, True),
     "maxima x2 > select x3 > network": (2203, 2, True),
-    "histogram x4 > compact x2 > runs > merge x2": (253, 17, True),
+    "histogram x4 > compact x2 > runs > merge x2": (203, 17, True),
     "pack > histogram x4 > compact x2": (150, 90, False),
     "pack > histogram x4 > compact x2 > keys > sort > gather": (150, 70, True),
     "report": (61, 45, False),
@@ -136,12 +139,12 @@ def test_wide_keys_are_counted_only_where_a_byte_can_change_the_answer(tiny_tile
     change, passes = WIDE_KEYS[kind]
     x = change(hard_inputs.make("random_bits", 1, 150, torch.int64))
     k = 147 if passes == 8 else 90
-    assert check(x, k, 1, True, False).passes == pytest.approx(passes + 2 + k / 150)
+    assert check(x, k, 1, True, False).passes == pytest.approx(passes + 3)
 
 
-def test_columns_too_long_to_copy_are_narrowed_by_small_groups(tiny_tiles, monkeypatch):
-    monkeypatch.setattr(pipeline, "FEW_COLUMNS", 1)
-    x = hard_inputs.make("few_values", 203, 2)
+@pytest.mark.parametrize("columns", [2, 5, 17])
+def test_columns_too_long_to_copy_are_narrowed_by_small_groups(tiny_tiles, columns):
+    x = hard_inputs.make("few_values", 203, columns)
     kernels, reason = triton_backend.plan(x, 9, 0, True, False)
     assert kernels.startswith("maxima") and "groups of 4" in reason
     check(x, 9, 0, True, False)
@@ -185,3 +188,23 @@ def test_a_long_network_sorts_in_a_loop(dtype, n):
     x = hard_inputs.make("mixed", 2, n, dtype)
     assert triton_backend.plan(x, n - 1, 1, True, True)[0] == "network"
     check(x, n - 1, 1, True, True)
+
+
+@pytest.mark.parametrize("dtype, n", [(torch.int16, 4001), (torch.float64, 1100)])
+def test_a_network_of_several_warps_sorts(monkeypatch, dtype, n):
+    monkeypatch.setattr(network, "FEW_ROWS", 0)
+    x = hard_inputs.make("mixed", 1, n, dtype)
+    assert triton_backend.plan(x, n - 1, 1, True, True)[0] == "network"
+    check(x, n - 1, 1, True, True)
+
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.bfloat16, torch.int32, torch.float64])
+@pytest.mark.parametrize("largest", [True, False])
+def test_a_streamed_row_is_exact_across_its_tiles(monkeypatch, dtype, largest):
+    monkeypatch.setattr(radix_stream, "SHORTEST_ROW", 0)
+    monkeypatch.setattr(radix_stream, "warps_for", lambda rows: 1)
+    kinds = ["random_bits", "few_values", "lowest", "nan_heavy"]
+    x = torch.cat([hard_inputs.make(kind, 1, 601, dtype, largest=largest) for kind in kinds])
+    for k in (37, 600):
+        assert triton_backend.plan(x, k, 1, largest, False)[0] == "stream"
+        check(x, k, 1, largest, False)

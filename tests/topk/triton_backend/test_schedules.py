@@ -56,7 +56,7 @@ def test_all_sizes_together_need_few_variants():
     lengths = sorted({round(1.3**power) for power in range(75)})
     shapes = [(m, n, k) for m in (1, 1000) for n in lengths for k in lengths[::2] if k <= n]
     found = [variants(*shape, flag) for shape in shapes for flag in (True, False)]
-    assert len(set().union(*found)) < 130
+    assert len(set().union(*found)) < 150
 
 
 def test_the_sanitizer_is_shown_every_kernel():
@@ -105,7 +105,7 @@ for dtype, n, k, sorted in [
     (torch.bfloat16, 65536, 2049, True), (torch.float64, 50001, 9, True),
     (torch.int64, 20000, 5000, False), (torch.int32, 999, 999, False),
     (torch.int32, 999, 99, False), (torch.int16, 2**18, 2**18, True),
-    (torch.uint8, 16384, 4000, True),
+    (torch.uint8, 16384, 4000, True), (torch.int32, 2**17, 2**17, True),
 ]:
     x = torch.empty(n, 2, dtype=dtype).T if k == 5000 else torch.empty(2, n, dtype=dtype)
     schedule, out = schedule_topk(x, k, 1, sorted, sorted)
@@ -127,6 +127,7 @@ def test_every_kernel_compiles_for_a_t4_and_takes_the_numbers_that_a_replay_pass
     result = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     names = "maxima select network histogram compact runs merge copy report keys gather pack ragged"
+    names += " stream"
     assert set(result.stdout.split()) == {f"{name}_kernel" for name in names.split()}
 
 
