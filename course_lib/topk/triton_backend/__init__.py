@@ -9,7 +9,7 @@ A call takes up to three steps, which `pipeline` chooses from the shape:
     sort     `network` for a few thousand, `merge` for more, and `long_sort` for a great many
 
 The number of rows, N and k are run-time values. Tile widths and group sizes are powers of two, so
-for one dtype, direction and kind of layout all sizes share fewer than 150 compiled variants. (A
+for one dtype, direction and kind of layout all sizes share fewer than 200 compiled variants. (A
 layout's kind is which of its length and strides are 1 or a multiple of 16, and whether it starts
 on a 16-byte boundary.) Scratch memory is at most a tenth of the input plus six times the output.
 """

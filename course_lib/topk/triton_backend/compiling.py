@@ -37,6 +37,8 @@ def compile_all(launches: Sequence[Launch], known: dict[Buffer, Any]) -> list[An
 
     def in_threads() -> list[Any]:
         with ThreadPoolExecutor() as threads, triton.AsyncCompileMode(threads):
+            if KNOWN_VERSIONS:  # Triton hashes its own library once: do that while it starts up
+                threads.submit(triton.runtime.cache.triton_key)
             return [variant(launch) for launch in reversed(launches)]  # a sort compiles slowest
 
     found = contextvars.Context().run(in_threads)  # the mode cannot nest in a caller's own

@@ -11,25 +11,30 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from course_lib.topk.triton_backend.merge import row_and_tile
 from course_lib.topk.triton_backend.network import FEW_ELEMENTS
 from course_lib.topk.triton_backend.output import Output, write_ranked
-from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys
+from course_lib.topk.triton_backend.rows import (
+    Rows,
+    View,
+    band_and_tile,
+    band_for,
+    index_at,
+    load_keys,
+)
 
 TILE = 1024
-WARPS = 4
 MERGED_UP_TO = {1: 2**16, 2: 2**17, 4: 2**18, 8: 2**19}  # positions, for each size of key
 LONGEST_ROW = 2**31 - 1  # that `torch.sort` takes
 
 
-@triton.jit(do_not_specialize=["k", "length"])
+@triton.jit(do_not_specialize=["rows", "length", "k"])
 def keys_kernel(
-    data: tl.const, view: View, k: tl.tensor, length: tl.tensor, keys: tl.tensor, TILE: tl.constexpr
-) -> None:
-    row, first = row_and_tile(view, length, TILE)
-    position = first + tl.arange(0, TILE)
+    data: tl.const, view: View, rows: tl.tensor, length: tl.tensor, k: tl.tensor, keys: tl.tensor,
+    ROWS: tl.constexpr, TILE: tl.constexpr,
+) -> None:  # fmt: skip
+    row, position, inside = band_and_tile(view, rows, length, ROWS, TILE)
     found = load_keys(data, view, row, index_at(view, k, row, position))
-    tl.store(keys + row * length + position, found, position < length)
+    tl.store(keys + row * length + position, found, inside)
 
 
 def sort(keys: Tensor, ranked: Tensor, positions: Tensor) -> None:
@@ -37,14 +42,13 @@ def sort(keys: Tensor, ranked: Tensor, positions: Tensor) -> None:
     torch.sort(keys, stable=True, descending=True, out=(ranked, positions))
 
 
-@triton.jit(do_not_specialize=["k", "length"])
+@triton.jit(do_not_specialize=["rows", "k", "length"])
 def gather_kernel(
-    data: tl.const, view: View, k: tl.tensor, length: tl.tensor,
-    ranked: tl.tensor, positions: tl.tensor, out: Output, TILE: tl.constexpr,
+    data: tl.const, view: View, rows: tl.tensor, k: tl.tensor, length: tl.tensor,
+    ranked: tl.tensor, positions: tl.tensor, out: Output, ROWS: tl.constexpr, TILE: tl.constexpr,
 ) -> None:  # fmt: skip
-    row, first = row_and_tile(view, k, TILE)
-    rank = first + tl.arange(0, TILE)
-    place, wins = row * length + rank, rank < k
+    row, rank, wins = band_and_tile(view, rows, k, ROWS, TILE)
+    place = row * length + rank
     index = index_at(view, k, row, tl.load(positions + place, wins, 0).to(view.INDEX))
     write_ranked(data, view, k, out, row, rank, index, wins, tl.load(ranked + place, wins))
 
@@ -60,8 +64,7 @@ def write_sorted(rows: Rows, k: int, out: Output) -> None:
     length = rows.length
     keys, ranked = (rows.scratch(length, rows.key_dtype) for _ in range(2))
     positions = rows.scratch(length, torch.int64)
-    programs = rows.count * triton.cdiv(length, TILE)
-    rows.launch(keys_kernel, programs, k, length, keys, TILE, warps=WARPS)
+    reading, writing = band_for(rows.side_by_side), band_for(out.step)
+    rows.launch_in_bands(keys_kernel, length, k, keys, band=reading, size=TILE)
     rows.schedule.call(sort, keys, ranked, positions)
-    programs = rows.count * triton.cdiv(k, TILE)
-    rows.launch(gather_kernel, programs, k, length, ranked, positions, out, TILE, warps=WARPS)
+    rows.launch_in_bands(gather_kernel, k, length, ranked, positions, out, band=writing, size=TILE)

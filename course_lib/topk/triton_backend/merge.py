@@ -9,7 +9,7 @@ import triton.language as tl
 
 from course_lib.topk.triton_backend.network import FEW_ELEMENTS, best_indices, warp_holds
 from course_lib.topk.triton_backend.output import Output, write_ranked
-from course_lib.topk.triton_backend.rows import Rows, View, load_keys
+from course_lib.topk.triton_backend.rows import Rows, View, load_keys, row_and_tile
 from course_lib.topk.triton_backend.schedule import Buffer
 
 TILE = 256  # also the least length of the first runs
@@ -21,16 +21,6 @@ class Runs(NamedTuple):
 
     keys: Buffer
     indices: Buffer
-
-
-@triton.jit
-def row_and_tile(
-    view: View, length: tl.tensor, TILE: tl.constexpr
-) -> tuple[tl.tensor, tl.tensor]:  # fmt: skip
-    """This program's row and first position. A row's tiles run together, and share the cache."""
-    tiles = tl.cdiv(length, TILE)
-    program = tl.program_id(0)
-    return (program // tiles).to(tl.int64), (program % tiles).to(view.INDEX) * TILE
 
 
 @triton.jit(do_not_specialize=["k", "length"])

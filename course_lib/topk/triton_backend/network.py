@@ -148,15 +148,15 @@ def best_indices(
 ) -> tl.tensor:  # fmt: skip
     """The indices of the K best among the N positions from `first` on, best first."""
     position = tl.max_contiguous(tl.arange(0, N), 1)[None, :]  # no vector loads: see `deal`
-    keys = load_keys(data, view, row, index_at(view, k, row, first + position))
-    if keys.dtype.primitive_bitwidth < 64:
+    if data.dtype.element_ty.primitive_bitwidth < 64:
+        keys = load_keys(data, view, row, index_at(view, k, row, first + position))
         best = best_tags(keys, position, K, THREADS)
     else:  # too wide to pack: sort by the low half, and let that break the high half's ties
         tl.static_assert(K == N, "all must be sorted, since the low half decides nothing alone")
-        best, half = tl.broadcast_to(position, keys.shape), 0
+        best, half = position + tl.zeros(row.shape, tl.int32), 0
         while half < 2:
-            best = best_tags(half_of(keys, half), position * N + best, N, THREADS) & (N - 1)
             keys = load_keys(data, view, row, index_at(view, k, row, first + best))
+            best = best_tags(half_of(keys, half), position * N + best, N, THREADS) & (N - 1)
             half += 1
     return index_at(view, k, row, first + (best & (N - 1)))
 

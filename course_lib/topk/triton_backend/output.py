@@ -10,9 +10,16 @@ import triton
 import triton.language as tl
 
 from course_lib.topk.triton_backend.keys import highest, lowest
-from course_lib.topk.triton_backend.rows import Rows, View, address, index_at, row_and_part
+from course_lib.topk.triton_backend.rows import (
+    Rows,
+    View,
+    address,
+    band_and_tile,
+    band_for,
+    index_at,
+)
 
-TILE = 512
+TILE = 1024
 
 
 class Output(NamedTuple):
@@ -63,15 +70,15 @@ def write_ranked(
     tl.store(out.indices + offset, index, mask)
 
 
-@triton.jit(do_not_specialize=["k", "rows"])
+@triton.jit(do_not_specialize=["rows", "k"])
 def copy_kernel(
-    data: tl.const, view: View, k: tl.tensor, rows: tl.tensor, out: Output, TILE: tl.constexpr
-) -> None:
-    row, part = row_and_part(view, rows)
-    rank = part * TILE + tl.arange(0, TILE)
-    write_ranked(data, view, k, out, row, rank, index_at(view, k, row, rank), rank < k)
+    data: tl.const, view: View, rows: tl.tensor, k: tl.tensor, out: Output,
+    ROWS: tl.constexpr, TILE: tl.constexpr,
+) -> None:  # fmt: skip
+    row, rank, inside = band_and_tile(view, rows, k, ROWS, TILE)
+    write_ranked(data, view, k, out, row, rank, index_at(view, k, row, rank), inside)
 
 
 def write_in_order(rows: Rows, k: int, out: Output) -> None:
     """Report the first k positions of each row, as they stand."""
-    rows.launch(copy_kernel, rows.count * triton.cdiv(k, TILE), k, rows.count, out, TILE, warps=4)
+    rows.launch_in_bands(copy_kernel, k, out, band=band_for(out.step), size=TILE)

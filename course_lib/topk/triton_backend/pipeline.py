@@ -29,6 +29,7 @@ SHORT_ROW = 256  # one warp's network takes this many positions faster than a se
 ONE_LAUNCH = 2048  # a few rows of this many narrow keys are sorted sooner than a launch is made
 FEW_ROWS = 256  # about as many as run at once; with fewer, a launch costs more than it saves
 SMALL_INPUT = 2**20  # elements; the whole GPU counts these before one block has selected twice
+MANY_WINNERS = 2**18  # storing more down columns, one at a time, costs more than a launch
 SMALLEST_SAVING = 8  # with smaller groups, two selections in many blocks cost more than one
 SHORTEST_GROUPED = (8192, 1024)  # the least N for which group maxima pay: few rows, and many
 
@@ -78,7 +79,7 @@ def ready_for_passes(rows: Rows, k: int, sorted: bool) -> Rows:
     if rows.step == 1 or rows.chosen is not None or rows.n <= radix.LONGEST_ROW:
         return rows
     size = rows.buffer.dtype.itemsize
-    outputs = 3.5 if sorted else 5.5  # of the six that scratch may take, what the other steps leave
+    outputs = 3.5 if sorted else 5  # of the six that scratch may take, what the other steps leave
     if 0.9 * rows.n * size <= outputs * k * (size + 8):
         return packed(rows)
     return best_groups(rows, k, 4) if 12 * k <= rows.n < 32 * k else rows
@@ -87,7 +88,9 @@ def ready_for_passes(rows: Rows, k: int, sorted: bool) -> Rows:
 def selector_for(rows: Rows) -> ModuleType:
     if radix_stream.pays(rows):
         return radix_stream
-    return radix if rows.length <= radix.LONGEST_ROW else radix_blocks
+    scattered = rows.step > 1 and rows.chosen is not None and rows.count <= network.FEW_ROWS // 2
+    longest = radix.LONGEST_ROW // (2 if scattered else 1)  # a lone block fetches sectors slowly
+    return radix if rows.length <= longest else radix_blocks
 
 
 def select(rows: Rows, k: int) -> Buffer:
@@ -116,11 +119,14 @@ def schedule_topk(
             rows = ready_for_passes(rows, k, sorted)
             rows = rows.only(select(rows, k))
         sorter_for(rows)(rows, k, out)
-    elif k < rows.length:
-        rows = ready_for_passes(rows, k, sorted)
-        selector_for(rows).write_unsorted(rows, k, out)
-    else:
+    elif k == rows.length:
         write_in_order(rows, k, out)
+    else:
+        rows = ready_for_passes(rows, k, sorted)
+        if out.step > 1 and rows.count * k > MANY_WINNERS:
+            write_in_order(rows.only(select(rows, k)), k, out)
+        else:
+            selector_for(rows).write_unsorted(rows, k, out)
     return rows.schedule, out
 
 
@@ -161,7 +167,7 @@ def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[
 
     rows = rows_of(input, dim, largest)
     if "maxima" in names:
-        *_, group, _groups, _band = schedule.launches[0].arguments
+        *_, group, _band, _tile = schedule.launches[0].arguments
         start = f"of {rows.n:,} elements only the {k:,} best groups of {group} can win"
     elif "pack" in names:
         start = "k is too large for group maxima, and many passes read a contiguous copy faster"

@@ -85,10 +85,10 @@ def launch(
     kept = min(size for size in (32, 256, LARGEST_K) if size >= k)
     out, warps = Output(values, indices, step=1), radix.warps_for(TILE)
     arguments = (infos.for_triton(), k, out, largest, TILE, kept, 32 * warps)
-    variant, grid = (values.device, infos.type, largest, kept), (len(tensors), 1, 1)
+    variant = (values.device, infos.type, largest, kept)
     if compiled := _variants.get(variant):  # spares Triton a look at each of the list's words
-        compiled[grid](*arguments)
+        compiled[(len(tensors), 1, 1)](*arguments)
         return
-    compiled = ragged_kernel[grid](*arguments, num_warps=warps)
+    compiled = ragged_kernel[(len(tensors),)](*arguments, num_warps=warps)
     if not triton.knobs.runtime.interpret:
         _variants[variant] = compiled

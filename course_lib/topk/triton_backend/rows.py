@@ -94,6 +94,17 @@ class Rows:
         view = View(self.n, self.step, sizes, strides, self.chosen, *constants)
         self.schedule.launch(kernel, programs, self.buffer, view, *arguments, warps=warps)
 
+    def launch_in_bands(
+        self, kernel: Any, length: int, *arguments: Any, band: int, size: int, warps: int = 4
+    ) -> None:
+        """The same for one that calls `band_and_tile`, with `size` positions in all to a block.
+
+        Its parameters are `data, view, rows, length`, then `arguments`, then `ROWS, TILE`.
+        """
+        tile = max(1, size // band)
+        programs = triton.cdiv(self.count, band) * triton.cdiv(length, tile)
+        self.launch(kernel, programs, self.count, length, *arguments, band, tile, warps=warps)
+
 
 def rows_of(input: Tensor, dim: int, largest: bool) -> Rows:
     """The whole rows of any tensor laid out like `input`, with nothing scheduled yet."""
@@ -159,3 +170,36 @@ def row_and_part(view: View, rows: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
     """
     program = tl.program_id(0)
     return (program % rows).to(tl.int64), (program // rows).to(view.INDEX)
+
+
+@triton.jit
+def row_and_tile(
+    view: View, length: tl.tensor, TILE: tl.constexpr
+) -> tuple[tl.tensor, tl.tensor]:  # fmt: skip
+    """This program's row and first position. A row's tiles run together, and share the cache."""
+    tiles = tl.cdiv(length, TILE)
+    program = tl.program_id(0)
+    return (program // tiles).to(tl.int64), (program % tiles).to(view.INDEX) * TILE
+
+
+def band_for(side_by_side: int) -> int:
+    """How many rows a block takes at once, to use the whole of the sectors that they share."""
+    return 1 if side_by_side < 2 else 4 if side_by_side < 8 else 16
+
+
+@triton.jit
+def band_and_tile(
+    view: View, rows: tl.tensor, length: tl.tensor, ROWS: tl.constexpr, TILE: tl.constexpr
+) -> tuple[tl.tensor, tl.tensor, tl.tensor]:  # fmt: skip
+    """This program's ROWS rows and TILE positions, and which pairs of them exist.
+
+    Spare lanes get the last row, so that they may read.
+    """
+    if ROWS == 1:
+        band, first = row_and_tile(view, length, TILE)
+    else:
+        band, part = row_and_part(view, tl.cdiv(rows, ROWS))
+        first = part * TILE
+    row = band * ROWS + tl.arange(0, ROWS)[:, None]
+    position = first + tl.arange(0, TILE)[None, :]
+    return tl.minimum(row, rows - 1), position, (row < rows) & (position < length)

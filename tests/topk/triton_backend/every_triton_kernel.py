@@ -21,6 +21,7 @@ CASES = [  # rows, N, k, dtype, dim, and one flag for both `largest` and `sorted
     (260, 4099, 2500, torch.float32, 1, False),
     (35, 4001, 4001, torch.int64, 1, True),
     (19, 20_001, 700, torch.int16, 0, True),
+    (301, 1003, 999, torch.uint8, 0, False),
     (5, 300_007, 20, torch.int32, 1, True),
     (1, 400_003, 280_001, torch.float16, 1, True),
 ]

@@ -208,3 +208,21 @@ def test_a_streamed_row_is_exact_across_its_tiles(monkeypatch, dtype, largest):
     for k in (37, 600):
         assert triton_backend.plan(x, k, 1, largest, False)[0] == "stream"
         check(x, k, 1, largest, False)
+
+
+COLUMN_PATHS = {
+    "select > copy": (61, 45, False),
+    "pack > histogram x2 > compact x2 > copy": (70, 45, False),
+    "keys > sort > gather": (70, 69, True),
+}
+
+
+@pytest.mark.parametrize("path", COLUMN_PATHS)
+@pytest.mark.parametrize("shape", [(3,), (2, 9)])
+def test_many_winners_are_stored_a_band_of_columns_at_a_time(tiny_tiles, monkeypatch, path, shape):
+    monkeypatch.setattr(pipeline, "MANY_WINNERS", 0)
+    n, k, sorted = COLUMN_PATHS[path]
+    x = hard_inputs.make("mixed", torch.Size(shape).numel(), n, torch.float16)
+    x, dim = x.view(*shape, n).transpose(-1, -2).contiguous(), len(shape) - 1
+    assert triton_backend.plan(x, k, dim, True, sorted)[0] == path
+    check(x, k, dim, True, sorted)

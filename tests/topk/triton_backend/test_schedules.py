@@ -26,18 +26,19 @@ sizes = st.floats(0, 1).map(lambda share: lambda most: max(1, round(most**share)
 
 
 @settings(max_examples=400, deadline=None, derandomize=True, database=None)
-@given(sizes, sizes, sizes, st.sampled_from(DTYPES), st.booleans(), st.sampled_from([1, 2]))
-def test_scratch_is_at_most_a_tenth_of_the_input_plus_a_few_outputs(m, n, k, dtype, sorted, step):
-    x = torch.empty(m(4096), step * n(2**32), dtype=dtype, device="meta")[:, ::step]
-    schedule, out = schedule_topk(x, k(x.shape[1]), 1, True, sorted)
+@given(sizes, sizes, sizes, st.sampled_from(DTYPES), st.booleans(), st.sampled_from([0, 1]))
+def test_scratch_is_at_most_a_tenth_of_the_input_plus_a_few_outputs(m, n, k, dtype, sorted, dim):
+    x = torch.empty(m(4096), n(2**32), dtype=dtype, device="meta").movedim(1, dim).contiguous()
+    schedule, out = schedule_topk(x, k(x.shape[dim]), dim, True, sorted)
     output = out.elements.nbytes + out.indices.nbytes
     scratch = sum(buffer.nbytes for buffer in schedule.buffers) - output
     assert scratch <= x.nbytes / 10 + 6 * output
 
 
-def variants(rows, n, k, sorted=True):
+def variants(rows, n, k, sorted=True, dim=1):
     """Each kernel with its compile-time arguments."""
-    schedule, _ = schedule_topk(torch.empty(rows, n, device="meta"), k, 1, True, sorted)
+    x = torch.empty((rows, n) if dim else (n, rows), device="meta")
+    schedule, _ = schedule_topk(x, k, dim, True, sorted)
     found = set()
     for kernel, _, arguments, warps in schedule.launches:
         named = dict(zip(kernel.arg_names, arguments, strict=True))
@@ -52,11 +53,12 @@ def test_one_row_needs_the_same_variants_as_256(n, k):
     assert all(variants(rows, n, k) == variants(1, n, k) for rows in (2, 17, 255, 256))
 
 
-def test_all_sizes_together_need_few_variants():
+@pytest.mark.parametrize("dim", [0, 1])
+def test_all_sizes_together_need_few_variants(dim):
     lengths = sorted({round(1.3**power) for power in range(75)})
-    shapes = [(m, n, k) for m in (1, 1000) for n in lengths for k in lengths[::2] if k <= n]
-    found = [variants(*shape, flag) for shape in shapes for flag in (True, False)]
-    assert len(set().union(*found)) < 150
+    shapes = [(m, n, k) for m in (2, 1000) for n in lengths for k in lengths[::2] if k <= n]
+    found = [variants(*shape, flag, dim) for shape in shapes for flag in (True, False)]
+    assert len(set().union(*found)) < 200
 
 
 def test_the_sanitizer_is_shown_every_kernel():
