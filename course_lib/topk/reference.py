@@ -14,6 +14,7 @@ from course_lib.topk.keys import bits_of, ordered_keys
 SORTED_UP_TO = 2048  # elements; below this, selection's extra calls cost more than they save
 GROUPED_FROM = [(768, 384), (2048, 64)]  # N, and N / k, at which a look at the group maxima pays
 FEW = 16  # so few winners are sorted at almost no cost
+HEAP_SHARE = 64  # torch.topk is several times slower for a k above N / this
 SHORT_ROW = 4096  # its columns take so few bits that 64-bit keys can usually spare them
 BATCH = 1 << 18  # elements for a thread at a time, so that the temporaries stay in its cache
 
@@ -80,7 +81,8 @@ def winners(rows: Tensor, k: int, largest: bool, sorted: bool) -> Tensor:
     """The columns of each row's k best elements."""
     if k == 1 and (largest or not rows.amax().isnan()):  # both take the first of equals
         return (rows.max(1, keepdim=True) if largest else rows.min(1, keepdim=True)).indices
-    if rows.itemsize == 8 and k < min(FEW, rows.shape[1]):  # wide keys are dear, and seldom tie
+    one_more_is_cheap = k < min(FEW, rows.shape[1]) and k != rows.shape[1] // HEAP_SHARE
+    if rows.itemsize == 8 and one_more_is_cheap:  # wide keys are dear, and seldom tie
         _, sample_tied = unless_tied(rows[:: 1 + len(rows) // 8], k, largest)
         if sample_tied.sum() <= 1:
             found, tied = unless_tied(rows, k, largest)
