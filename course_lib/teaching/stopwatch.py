@@ -4,17 +4,17 @@ A kernel is timed inside a CUDA graph, which leaves out Python and the launch. T
 on a rotation of inputs that together exceed twice the L2 cache, so each call reads from memory.
 """
 
-import contextlib
-import gc
 import itertools
 import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+
+from course_lib.collector import no_collections
 
 T = TypeVar("T")
 
@@ -36,18 +36,6 @@ def rotation(input: Tensor, fewest: int = FEWEST_LAUNCHES, most: int = MOST_COPI
     return copies * -(-fewest // count)
 
 
-@contextlib.contextmanager
-def no_collections() -> Iterator[None]:
-    """Hold off the garbage collector: unloading an old kernel would spoil a capture."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
-
-
 def capture(
     call: Callable[[T], Any], inputs: Sequence[T]
 ) -> tuple[torch.cuda.CUDAGraph, list[Any]]:
@@ -58,7 +46,7 @@ def capture(
     with torch.cuda.stream(torch.cuda.Stream()):  # the default stream cannot be captured
         call(inputs[0])  # compiles, which must not happen during the capture
         torch.cuda.synchronize()
-        with no_collections():
+        with no_collections():  # unloading an old kernel would spoil the capture
             graph.capture_begin()
             try:
                 outputs = [call(input) for input in inputs]

@@ -7,6 +7,9 @@ non-empty result and the input's device current:
     plan(input, k, dim, largest, sorted)      the name of the kernel it would run, and the reason
     topk(input, k, dim, largest, sorted)      (values, indices)
 
+It may add `reluctance`, with topk's arguments: why the next backend would be quicker, or None.
+That counts only if the call names no backend.
+
 It may add `prepare`, with topk's arguments, which does the choosing and compiling once and returns
 a function of the tensor alone. That must serve every tensor of the same shape, strides, dtype and
 device, and return contiguous results.
@@ -61,8 +64,18 @@ def on_a_gpu(input: Tensor) -> bool:
     return input.is_cuda
 
 
+def objection(
+    module: ModuleType, input: Tensor, k: int, dim: int, largest: bool, sorted: bool, named: bool
+) -> str | None:
+    """Why a backend cannot take a call or, unless the call `named` it, would rather not."""
+    why: str | None = module.refusal(input, k, dim)
+    if not why and not named and hasattr(module, "reluctance"):
+        why = module.reluctance(input, k, dim, largest, sorted)
+    return why
+
+
 def choose(
-    input: Tensor, k: int, dim: int, backend: str | None
+    input: Tensor, k: int, dim: int, largest: bool, sorted: bool, backend: str | None
 ) -> tuple[str, ModuleType | None, dict[str, str]]:
     """The first backend that takes the input (or None), and the refusals on the way there."""
     refusals = {}
@@ -73,7 +86,7 @@ def choose(
             refusals[name] = _failures[name]
         elif isinstance(module := load(name), str):
             refusals[name] = module
-        elif why := module.refusal(input, k, dim):
+        elif why := objection(module, input, k, dim, largest, sorted, named=bool(backend)):
             refusals[name] = why
         else:
             return name, module, refusals
@@ -105,7 +118,7 @@ def prepare(
     dim = check_values(input, k, dim)
     if nothing_to_select(input, k):
         return functools.partial(without_a_kernel, k=k, dim=dim)
-    name, module, refusals = choose(input, k, dim, backend)
+    name, module, refusals = choose(input, k, dim, largest, sorted, backend)
     if module is None:
         raise RuntimeError(f"backend={name!r} cannot take this call: {refusals[name]}")
     if not hasattr(module, "prepare"):
@@ -163,7 +176,7 @@ def describe(
         return Explanation(backend or "reference", "no kernel", "there is nothing to select", {})
     sorted = sorted or torch.are_deterministic_algorithms_enabled()
     with device_of(input):
-        name, module, refusals = choose(input, k, dim, backend)
+        name, module, refusals = choose(input, k, dim, largest, sorted, backend)
         if "cute" in refusals and isinstance(broken := load("cute"), str):
             refusals["cute"] = broken  # worth knowing even for a tensor that is not on a GPU
         if module is None:

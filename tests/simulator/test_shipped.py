@@ -17,7 +17,7 @@ rules = backend_module("rules")
 F32, BF16, F16 = torch.float32, torch.bfloat16, torch.float16
 EVERY_KIND = len(hard_inputs.KINDS) - 1  # "mixed" has one row of each of the others.
 MANY = 10**6  # rows
-OLDER_CARD = rules.H100._replace(arch="sm_80", clusters=False, most_threads=512)
+OLDER_CARD = rules.H100._replace(arch="sm_80", clusters=False, most_threads=512, shared_bytes=10**5)
 
 
 def hard_rows(n, k, dtype, largest, layout="contiguous", kinds=None):
@@ -40,6 +40,11 @@ def team(x, k, largest, **changes):
     """The select variant that the library uses for rows like these, with another team."""
     like = x.new_empty(1000, 4096)
     return steps_for(like, k, largest)[-1].variant._replace(**changes)
+
+
+def select_step(variant, n, k, sorted=True, held=8, second_look=False):
+    """A launch with room for `held` survivors to a thread."""
+    return rules.select_step(variant, n, k, sorted, held * variant.threads, second_look)
 
 
 def assert_exact_as_one_of(rows, x, k, largest):
@@ -126,7 +131,7 @@ def test_rows_that_one_block_holds(monkeypatch, n, k, dtype, largest, sorted, la
 def test_larger_teams_and_longer_rows(n, threads, blocks, k, dtype, largest, sorted):
     x = hard_rows(n, k, dtype, largest, "padded_rows")
     variant = team(x, k, largest, threads=threads, blocks=blocks)
-    assert_exact(x, k, largest, sorted, [rules.select_step(variant, n, k, sorted)])
+    assert_exact(x, k, largest, sorted, [select_step(variant, n, k, sorted)])
 
 
 @pytest.mark.slow
@@ -137,8 +142,8 @@ def test_maxima_first_and_a_second_look(dtype, largest):
     first = steps_for(x.new_empty(1, 2**24), k, largest)[0].variant._replace(threads=32)
     maxima, small = rules.maxima_step(first, n), team(x, k, largest, threads=32, blocks=1)
     small = small._replace(second_look=True)
-    choose = rules.select_step(small, maxima.numbers[1], k, False)
-    look_again = rules.select_step(small, n, k, True, second_look=True)
+    choose = select_step(small, maxima.numbers[1], k, False)
+    look_again = select_step(small, n, k, second_look=True)
     run = assert_exact(x, k, largest, steps=[maxima, choose, look_again])
     assert len(run.launches) == 3
 
@@ -156,13 +161,46 @@ def test_the_largest_k_on_a_row_that_fills_one_bin():
     assert_exact(hard_rows(2 * k + 1, k, F32, True, kinds="clustered"), k, True)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("n", "blocks", "k", "dtype", "largest", "sorted", "kinds"),
+    [
+        pytest.param(301, 1, 301, BF16, True, True, None, id="the whole row"),
+        pytest.param(1300, 1, 330, F32, False, False, "few_values nan_heavy", id="streamed"),
+        pytest.param(700, 2, 500, F16, False, True, "random_bits masked", id="a cluster"),
+    ],
+)
+def test_a_k_beyond_the_room_is_taken_in_slices(n, blocks, k, dtype, largest, sorted, kinds):
+    x = hard_rows(n, k, dtype, largest, "padded_rows", kinds)
+    step = select_step(team(x, 64, largest, threads=32, blocks=blocks), n, k, sorted)
+    assert rules.slices_of(step) > 1
+    assert_exact(x, k, largest, sorted, [step])
+
+
+@pytest.mark.parametrize("kind", ["normal", "constant", "masked_tail"])
+def test_slices_of_an_ordinary_row_need_no_search(monkeypatch, kind):
+    search = Mock(side_effect=AssertionError("the slow way out"))
+    monkeypatch.setattr(backend_module("retry"), "search", search)
+    x = hard_rows(2048, 500, F32, True, kinds=kind)
+    assert_exact(x, 500, True, steps=[select_step(team(x, 64, True, threads=32), 2048, 500)])
+
+
+def test_a_list_that_overflows_a_little_costs_one_more_pass(monkeypatch):
+    retry = backend_module("retry")
+    monkeypatch.setattr(retry, "keep_survivors", passes := Mock(wraps=retry.keep_survivors))
+    x = hard_rows(4096, 40, F32, True, kinds="normal")
+    step = select_step(team(x, 40, True, threads=32), 4096, 40)
+    assert_exact(x, 40, True, steps=[step._replace(numbers=(*step.numbers[:-1], 128))])
+    assert passes.call_count == 32
+
+
 def test_winners_side_by_side_need_only_a_humbler_bound(monkeypatch):
     kernel, retry = backend_module("select_kernel"), backend_module("retry")
     passes = Mock(wraps=kernel.bound_and_filter)
     monkeypatch.setattr(kernel, "bound_and_filter", passes)
     monkeypatch.setattr(retry, "search", Mock(side_effect=AssertionError("the slow way out")))
     x = hard_rows(4096, 400, F32, True, kinds="side_by_side")
-    steps = [rules.select_step(team(x, 400, True, threads=128), 4096, 400, True)]
+    steps = [select_step(team(x, 400, True, threads=128), 4096, 400)]
     assert_exact(x, 400, True, steps=steps)
     assert passes.call_count == 2 * 128
 
@@ -207,8 +245,8 @@ def test_a_team_takes_each_of_its_ways(monkeypatch, module, way, blocks, n, k, k
     spy = Mock(wraps=getattr(backend_module(module), way))
     monkeypatch.setattr(backend_module(module), way, spy)
     x = hard_rows(n, k, F32, True, kinds=kinds)
-    variant = team(x, k, True, threads=32, blocks=blocks, vectors=4, held=64 if k > 40 else 8)
-    assert_exact(x, k, True, steps=[rules.select_step(variant, n, k, True)])
+    variant = team(x, k, True, threads=32, blocks=blocks, vectors=4)
+    assert_exact(x, k, True, steps=[select_step(variant, n, k, held=64 if k > 40 else 8)])
     assert spy.called
 
 

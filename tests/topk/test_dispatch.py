@@ -60,6 +60,15 @@ def test_a_named_backend_never_falls_back(backends):
     assert (choice.backend, choice.passed_over) == (None, {"cute": "k is over 2"})
 
 
+def test_a_reluctant_backend_is_passed_over_unless_it_is_named(backends):
+    backends.modules["cute"].reluctance = lambda *call: None if call[-1] else "it is slow unsorted"
+    x = torch.arange(5.0)
+    assert explain(x, 2).backend == explain(x, 2, sorted=False, backend="cute").backend == "cute"
+    assert explain(x, 2, sorted=False).passed_over == {"cute": "it is slow unsorted"}
+    topk(x, 2, sorted=False)
+    assert backends.prepared == ["triton"]
+
+
 def test_a_backend_that_cannot_compile_is_reported_and_passed_over(backends):
     def broken(*call):
         raise OSError("the driver is too old")

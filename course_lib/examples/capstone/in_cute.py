@@ -93,10 +93,10 @@ def plan(x: cute.Tensor, k: int, largest: bool) -> tuple[Select, int, int, int]:
     """The library's choices for a card with no clusters: a config, tiles, rank and capacity."""
     formats = {cutlass.Float32: FP32, cutlass.BFloat16: BF16, cutlass.Float16: FP16}
     (rows, n), order = x.shape, Order(formats[x.element_type], largest)
-    config = rules.team_for(
-        rows, n // order.per_vector, k, order, this_card()._replace(clusters=False)
-    )
-    tiles, rank, capacity = rules.select_step(config, n, k, True).numbers[-3:]
+    card = this_card()._replace(clusters=False)
+    config = rules.team_for(rows, n // order.per_vector, k, order, card)
+    step = rules.select_step(config, n, k, True, rules.room_for(rows, config, card))
+    tiles, rank, capacity = step.numbers[-3:]
     return config, tiles, rank, capacity
 
 

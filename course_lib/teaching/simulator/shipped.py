@@ -34,8 +34,8 @@ def steps_for(
     if input.dtype not in backend.FORMATS or (rows.shape[1] > 1 and rows.stride(1) != 1):
         raise ValueError("the CuTe kernels take float32, bfloat16 or float16 rows of stride 1")
     count, n = rows.shape
-    if not (count and 1 <= k <= min(n, rules.H100.most_k)):
-        raise ValueError(f"k must be from 1 to {min(n, rules.H100.most_k)}, in at least one row")
+    if not (count and 1 <= k <= min(n, rules.MOST_K)):
+        raise ValueError(f"k must be from 1 to {min(n, rules.MOST_K)}, in at least one row")
     return backend.steps_for(input, k, largest, sorted, adopt_value(card) or rules.H100)
 
 

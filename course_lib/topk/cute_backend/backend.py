@@ -20,8 +20,9 @@ FORMATS = {torch.float32: FP32, torch.bfloat16: BF16, torch.float16: FP16}
 def card_of(device: torch.device) -> rules.Card:
     facts = torch.cuda.get_device_properties(device)
     arch = f"sm_{facts.major}{facts.minor}" + "a" * (facts.major >= 9)
-    threads = 1024 if facts.shared_memory_per_multiprocessor >= 200 * 1024 else 512
-    return rules.Card(arch, facts.multi_processor_count, facts.major >= 9, threads)
+    shared = facts.shared_memory_per_multiprocessor
+    threads = 1024 if shared >= 200 * 1024 else 512
+    return rules.Card(arch, facts.multi_processor_count, facts.major >= 9, threads, shared)
 
 
 def refusal(input: Tensor, k: int, dim: int) -> str | None:
@@ -34,8 +35,8 @@ def refusal(input: Tensor, k: int, dim: int) -> str | None:
         return f"it takes float32, bfloat16 and float16, not {input.dtype}"
     if dim != input.ndim - 1 or (input.stride(dim) != 1 and input.shape[dim] > 1):
         return "it selects along the last dimension only, and that must have stride 1"
-    if k > (most_k := card_of(input.device).most_k):
-        return f"k is {k}, and on this card it takes at most {most_k}"
+    if k > rules.MOST_K:
+        return f"k is {k:,}, and it takes at most {rules.MOST_K:,}"
     if input.shape[dim] > rules.LONGEST_ROW or input.numel() // input.shape[dim] > rules.MOST_ROWS:
         return "it takes at most 2^30 rows, of at most 2^30 elements"
     try:
@@ -53,6 +54,14 @@ def steps_for(
     (count, n), size = rows.shape, rows.itemsize
     aligned = (const_address(rows) | n * size | rows.stride(0) * size) % VECTOR_BYTES == 0
     return rules.steps_for(count, n, k, Order(FORMATS[rows.dtype], largest), sorted, aligned, card)
+
+
+def reluctance(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> str | None:
+    """Why radix select would be quicker, or None if it would not."""
+    last = steps_for(input, k, largest, sorted, card_of(input.device))[-1]
+    if rules.too_many_slices(last, sorted):
+        return f"it would take k in {rules.slices_of(last)} slices, with a pass for each"
+    return None
 
 
 def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[str, str]:

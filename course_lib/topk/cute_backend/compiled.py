@@ -14,11 +14,13 @@ import cutlass.cute as cute
 import tvm_ffi
 from platformdirs import user_cache_path
 
+from course_lib.collector import no_collections
+
 from . import lanes_kernel, maxima_kernel, select_kernel
 from .variants import Lanes, Maxima, Select, Variant
 
 LAUNCHES = {Select: select_kernel.launch, Maxima: maxima_kernel.launch, Lanes: lanes_kernel.launch}
-HOST_ONLY = {"backend", "launchers", "odds", "rules"}
+HOST_ONLY = {"backend", "launchers", "odds", "rules", "sizing"}
 
 _compiling = threading.Lock()  # the DSL's compiler keeps global state
 
@@ -29,9 +31,9 @@ def build(variant: Variant, arch: str, options: str = "") -> Any:
     *numbers, _stream, _config = inspect.signature(launch).parameters.values()
     examples = [parameter.annotation(0) for parameter in numbers]
     options = f"--enable-tvm-ffi --gpu-arch {arch} {options}"
-    return cute.compile(
-        launch, *examples, cute.runtime.make_fake_stream(), variant, options=options
-    )
+    with no_collections():  # tracing makes so many objects that they would take a fifth of the time
+        stream = cute.runtime.make_fake_stream()
+        return cute.compile(launch, *examples, stream, variant, options=options)
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from cutlass import Int32, Int64
 
 from . import cluster, hardware, team
 from .keys import LOWEST_KEY, floor_of, key_in, key_of, pack
-from .rows import Row
+from .rows import Row, still_in
 from .rulers import FINENESS, Ruler, bin_of, ruler
 from .team import FULLEST, GUIDED, INSIDE, KEPT
 from .variants import RIVALS, WORDS, Select
@@ -26,9 +26,17 @@ def clear_counts(shared: team.Shared) -> None:
         shared.counts[WORDS * team.thread() + i] = 0
 
 
-def survivor(slot: Int32, row: Row, shared: team.Shared, config: Select) -> Int64:
+@cute.jit
+def survivor(
+    slot: Int32, row: Row, shared: team.Shared, config: cutlass.Constexpr[Select]
+) -> Int64:
+    """The candidate in a slot of the list. One that an earlier slice took is below every bound."""
     index, bits = shared.survivors[2 * slot], shared.survivors[2 * slot + 1]
-    return pack(key_of(bits, config.order), index, row.spare)
+    candidate = pack(key_of(bits, config.order), index, row.spare)
+    if cutlass.const_expr(config.sliced):  # noqa: SIM102 (settled at compile time)
+        if ~still_in(candidate, row):
+            candidate = floor_of(Int32(LOWEST_KEY))
+    return candidate
 
 
 @cute.jit

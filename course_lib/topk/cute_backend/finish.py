@@ -9,6 +9,7 @@ from .counting import clear_counts, sort_into_bins
 from .keys import key_of
 from .rows import Answer, Row, load_bits, write, write_candidate
 from .rulers import Ruler, bin_of, ruler
+from .slices import ties_left
 from .team import FIRST, FULLEST, GUIDED, LAST
 from .variants import RIVALS, Select
 from .windows import Window
@@ -100,7 +101,8 @@ def write_ranked(
     config: cutlass.Constexpr[Select],
 ) -> None:
     """Write what `sort_into_bins` has left. Unordered, only the bin of the k-th needs ranks."""
-    winners, settled = cutlass.min(answer.k, inside), answer.k * Int32(~ordered)
+    winners = cutlass.min(answer.k, inside)
+    settled = (answer.k - int(config.sliced)) * Int32(~ordered)  # a slice must end on its worst
     if shared.notes[GUIDED] == 0:
         marks = ruler(span, config.bins)
         first, last = own_places(winners, marks, shared, config)
@@ -128,7 +130,10 @@ def take_ties(
 
     This is for ties that fill much of a row. It gives up, and returns False, if they prove rare.
     """
-    start, better, common = Int32(0), taken, Boolean(True)
+    start, earlier, better, common = Int32(0), Int32(0), taken, Boolean(True)
+    if cutlass.const_expr(config.sliced):
+        start, earlier = ties_left(key, row.ceiling, row)
+    patience = start + earlier + better + 4 * config.threads  # better scores may come first
     while (taken < answer.k) & (start < row.length) & common:
         index, bits, tied = start + team.thread(), Int32(0), Int32(0)
         if index < row.length:
@@ -140,7 +145,7 @@ def take_ties(
         team.sync_block(config)
         taken += total
         start += config.threads
-        common = start < better + 16 * (taken - better) + 4 * config.threads
+        common = start < patience + 16 * (taken - better)
     if cutlass.const_expr(config.blocks > 1):  # noqa: SIM102 (settled at compile time)
         if taken < answer.k:
             hardware.publish_stores()  # other blocks will write these places again

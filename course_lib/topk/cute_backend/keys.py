@@ -52,6 +52,25 @@ def best_key(words: list[Int32], order: Order) -> Int32:
     return key_of(word, order)
 
 
+def shortfalls(words: list[Int32], key: Int32, order: Order) -> list[Int32]:
+    """For each score, a number that is negative just if the score falls short of `key`.
+
+    No NaN falls short, and no infinity falls short of a key beyond it.
+    """
+    infinity = order.format.infinity
+    key = cutlass.max(cutlass.min(key, infinity), -infinity)
+    minus_bound = bits_of(-key, order._replace(largest=True))
+    if order.size == 2:
+        minus_bound = hardware.permute_bytes(minus_bound, minus_bound, 0x1010)
+    direction = order.word(order.format.one + (0 if order.largest else order.sign))
+    return [hardware.multiply_add(w, direction, minus_bound, order.format.kind) for w in words]
+
+
+def sign_mask(word: Int32, order: Order) -> Int32:
+    """A word with all the bits of its negative scores set, and no others."""
+    return word >> 31 if order.size == 4 else hardware.permute_bytes(word, word, 0xBB99)
+
+
 def pack(key: Int32, index: Int32 | int, spare: Int32 | int = 0) -> Int64:
     """A *candidate*: one integer that sorts by key, and among equal keys by lowest index.
 

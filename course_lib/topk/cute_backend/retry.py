@@ -9,13 +9,41 @@ import cutlass.cute as cute
 from cutlass import Boolean, Int32, Int64, Uint64
 
 from . import cluster, team
-from .counting import clear_counts
+from .counting import clear_counts, survivor
 from .keys import LOWEST_KEY, floor_of, key_in, pack
 from .rows import Row
 from .survivors import Found, keep_survivors, pool, start_pass
+from .team import KEPT
 from .tiles import Tiles
 from .variants import Select
-from .windows import crossing, window
+from .windows import Window, clear_coarse, crossing, tally, window
+
+
+@cute.jit
+def count_list(
+    span: Window, row: Row, shared: team.Shared, config: cutlass.Constexpr[Select]
+) -> None:
+    """Fill the histogram from a list that overflowed. What is in it is a sample of the rest."""
+    clear_coarse(shared, config)
+    team.sync_block(config)
+    kept = cutlass.min(shared.notes[KEPT], shared.capacity)
+    for slot in cutlass.range(team.thread(), kept, config.threads, unroll=1):
+        tally(survivor(slot, row, shared, config), span, shared)
+
+
+@cute.jit
+def narrowed(
+    span: Window, k: Int32, shared: team.Shared, config: cutlass.Constexpr[Select]
+) -> Window:
+    """The histogram's bin in which the k-th best falls; or `span`, if it has counted fewer."""
+    team.sync_team(config)
+    pivot, _ = crossing(shared, k, config.blocks, config)
+    team.sync_team(config)
+    if pivot < config.coarse:
+        high = span.high - (Int64(pivot) << Int64(span.shift))
+        width = cutlass.min(Uint64(high - span.low), (Uint64(1) << Uint64(span.shift)) - 1)
+        span = window(high - Int64(width), high, config.coarse)
+    return span
 
 
 @cute.jit
@@ -28,12 +56,18 @@ def search(
     config: cutlass.Constexpr[Select],
 ) -> Found:
     """Pass over the row until at least k survive, and no more than there is room for."""
-    low, capacity = found.low, shared.capacity
-    if found.total <= capacity:
-        low = Int32(LOWEST_KEY)
-    span = window(floor_of(low), pack(cutlass.max(found.best, found.low), 0), config.coarse)
+    top, capacity = pack(cutlass.max(found.best, found.low), 0), shared.capacity
+    span, sampled = window(floor_of(found.low), top, config.coarse), found.total > capacity
+    if sampled:
+        count_list(span, row, shared, config)
     searching = Boolean(True)
     while searching:
+        if found.total <= capacity:
+            span = window(floor_of(Int32(LOWEST_KEY)), span.high, config.coarse)
+        else:
+            span = narrowed(span, k, shared, config)
+        if sampled:  # the k-th best of the whole row may lie in any bin above the sample's
+            span, sampled = window(span.low, top, config.coarse), Boolean(False)
         cluster.start_over(shared, config)
         words = start_pass(tiles, row, shared, config)
         team.sync_block(config)
@@ -41,13 +75,4 @@ def search(
         clear_counts(shared)
         found = pool(key_in(span.low), Boolean(False), shared, config)
         searching = (found.total < k) | (found.total > capacity)
-        if found.total < k:
-            span = window(floor_of(Int32(LOWEST_KEY)), span.high, config.coarse)
-        elif found.total > capacity:
-            team.sync_team(config)
-            pivot, _ = crossing(shared, k, config.blocks, config)
-            team.sync_team(config)
-            high = span.high - (Int64(pivot) << Int64(span.shift))
-            width = cutlass.min(Uint64(high - span.low), (Uint64(1) << Uint64(span.shift)) - 1)
-            span = window(high - Int64(width), high, config.coarse)
     return found

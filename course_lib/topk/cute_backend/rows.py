@@ -11,6 +11,13 @@ from .keys import bits_of, index_in, key_in
 from .variants import VECTOR_BYTES, Order, log2
 
 
+class Ceiling(NamedTuple):
+    """The last winner of the earlier slices, and how many they took. See slices.py."""
+
+    candidate: Int64
+    taken: Int32
+
+
 class Row(NamedTuple):
     """A row is `head` loose scores, then whole aligned vectors, then a few more loose scores."""
 
@@ -19,6 +26,7 @@ class Row(NamedTuple):
     head: Int32
     vectors: Int32
     spare: Int32  # high bits that no index uses; see `keys.pack`
+    ceiling: Ceiling | None = None
 
 
 class Answer(NamedTuple):
@@ -29,10 +37,20 @@ class Answer(NamedTuple):
     k: Int32
 
 
-def row_at(scores: Int64, stride: Int64, number: Int32, length: Int32, order: Order) -> Row:
-    """Row `number` of a matrix whose rows start `stride` bytes apart."""
+def row_at(
+    scores: Int64,
+    stride: Int64,
+    number: Int32,
+    length: Int32,
+    order: Order,
+    alignment: int = VECTOR_BYTES,
+) -> Row:
+    """Row `number` of a matrix whose rows start `stride` bytes apart.
+
+    Its first vector starts on a multiple of `alignment` bytes.
+    """
     address = scores + Int64(number) * stride
-    head = cutlass.min((Int32(-address) & (VECTOR_BYTES - 1)) >> log2(order.size), length)
+    head = cutlass.min((Int32(-address) & (alignment - 1)) >> log2(order.size), length)
     vectors = (length - head) >> log2(order.per_vector)
     return Row(address, length, head, vectors, spare=31 - hardware.highest_bit((length - 1) | 1))
 
@@ -40,6 +58,11 @@ def row_at(scores: Int64, stride: Int64, number: Int32, length: Int32, order: Or
 def answer_at(values: Int64, indices: Int64, number: Int32, k: Int32, order: Order) -> Answer:
     first = Int64(number) * Int64(k)
     return Answer(values + first * order.size, indices + first * 8, k)
+
+
+def still_in(candidate: Int64, row: Row) -> Boolean:
+    """Whether no earlier slice has taken the candidate."""
+    return Boolean(True if row.ceiling is None else candidate < row.ceiling.candidate)
 
 
 def load_bits(row: Row, index: Int32, order: Order) -> Int32:

@@ -5,13 +5,13 @@ import cutlass.cute as cute
 from cuda.bindings.driver import CUstream
 from cutlass import Boolean, Int32, Int64
 
-from . import cluster, retry, team
+from . import cluster, retry, slices, team
 from .bound import find_bound
 from .counting import clear_counts, sort_into_bins
 from .few import finish_few
 from .finish import take_ties, write_ranked
 from .keys import floor_of, pack
-from .rows import Answer, Row, answer_at, row_at
+from .rows import Answer, Ceiling, Row, answer_at, row_at
 from .survivors import Found, keep_survivors, pool, start_pass
 from .tiles import Tiles, deal
 from .variants import Select
@@ -116,6 +116,7 @@ def select_rows(
     stride: Int64,
     length: Int32,
     k: Int32,
+    slice_size: Int32,
     ordered: Int32,
     tile_count: Int32,
     rank: Int32,
@@ -123,14 +124,23 @@ def select_rows(
     config: cutlass.Constexpr[Select],
 ) -> None:
     number = team.number(config)
-    row = row_at(scores, stride, number, length, config.order)
+    row = row_at(scores, stride, number, length, config.order, config.alignment)
     answer = answer_at(values, indices, number, k, config.order)
     tiles = deal(tile_count, groups + Int64(number) * Int64(k) * 8, k * Int32(groups != 0), config)
     shared = team.carve(config, capacity)
     cluster.open_mailboxes(shared, config)
     team.start_dependent(config.dependent)
     if (number < rows) | (config.teams == 1):
-        select_row(row, tiles, rank, answer, ordered != 0, shared, config)
+        if cutlass.const_expr(config.sliced):
+            ceiling = slices.open_ceiling(config.order)
+            for first in cutlass.range(0, k, slice_size, unroll=1):
+                part = slices.slice_of(answer, first, slice_size, config.order)
+                rest = Row(*row[:-1], Ceiling(ceiling, first))
+                select_row(rest, tiles, rank, part, ordered != 0, shared, config)
+                if first + slice_size < k:
+                    ceiling = slices.last_winner(part, row, shared, config)
+        else:
+            select_row(row, tiles, rank, answer, ordered != 0, shared, config)
 
 
 @cute.jit
@@ -143,6 +153,7 @@ def launch(
     stride: Int64,
     length: Int32,
     k: Int32,
+    slice_size: Int32,
     ordered: Int32,
     tile_count: Int32,
     rank: Int32,
@@ -151,7 +162,7 @@ def launch(
     config: cutlass.Constexpr[Select],
 ) -> None:
     select_rows(
-        scores, groups, values, indices, rows, stride, length, k, ordered,
+        scores, groups, values, indices, rows, stride, length, k, slice_size, ordered,
         tile_count, rank, capacity, config,
     ).launch(
         grid=[cute.ceil_div(rows, config.teams) * config.blocks, 1, 1],

@@ -13,12 +13,13 @@ import cutlass.cute as cute
 from cutlass import Boolean, Int32
 
 from . import cluster, hardware, team
-from .keys import LOWEST_KEY, best_of, bits_of, key_in, key_of, pack
-from .rows import Row, load_bits, loose_index
+from .keys import LOWEST_KEY, best_of, key_in, key_of, pack, shortfalls
+from .rows import Row, load_bits, loose_index, still_in
+from .slices import capped, contenders
 from .team import BEST, KEPT, PIVOT
 from .tiles import Tiles, arrived, fetch, home, locate, look_ahead
 from .variants import WORDS, Order, Select, signed
-from .windows import Window, bin_of, clear_coarse
+from .windows import Window, clear_coarse, tally
 
 
 class Found(NamedTuple):
@@ -36,16 +37,7 @@ def mark(words: list[Int32], key: Int32, order: Order) -> list[Int32]:
     A score falls short just when subtracting the bound leaves a negative number, so the masks are
     made of sign bits. Bit 8 e + v of mask m stands for score 4 m + e of the thread's vector v.
     """
-    infinity = order.format.infinity
-    key = cutlass.max(cutlass.min(key, infinity), -infinity)
-    minus_bound = bits_of(-key, order._replace(largest=True))
-    if order.size == 2:
-        minus_bound = hardware.permute_bytes(minus_bound, minus_bound, 0x1010)
-    direction = order.word(order.format.one + (0 if order.largest else order.sign))
-    gaps = [
-        hardware.multiply_add(word, direction, minus_bound, order.format.kind) for word in words
-    ]
-    masks = []
+    gaps, masks = shortfalls(words, key, order), []
     for first in range(0, WORDS, order.size):
         fours = [gaps[i : i + order.size] for i in range(first, len(gaps), WORDS)]
         bits = [~signs(four) & signed(0x01010101 << v) for v, four in enumerate(fours)]
@@ -80,7 +72,7 @@ def start_pass(
             notes[note] = LOWEST_KEY if note == BEST else 0
     words = arrived(shared, config)
     look_ahead(Int32(1), tiles, row, config)
-    return words
+    return contenders(words, Int32(0), tiles, row, config)
 
 
 def my_loose_index(row: Row, config: Select) -> Int32:
@@ -107,8 +99,8 @@ def keep_exactly(
 ) -> None:
     """The careful way: keep a score only if its index reaches the window too, and count it."""
     candidate = pack(key_of(bits, order), index, row.spare)
-    if candidate >= span.low:
-        hardware.atomic_add(shared.coarse, bin_of(cutlass.min(candidate, span.high), span), 1)
+    if (candidate >= span.low) & still_in(candidate, row):
+        tally(candidate, span, shared)
         store(hardware.atomic_add(shared.notes, KEPT, 1), index, bits, shared)
 
 
@@ -163,11 +155,12 @@ def keep_survivors(
         more = tile < tiles.count
         if more:
             fetch(tile, tiles, row, shared, config)
-            masks = mark(arrived(shared, config), key_in(span.low), order)
+            fresh = contenders(arrived(shared, config), tile, tiles, row, config)
+            masks = mark(fresh, key_in(span.low), order)
 
     if cutlass.const_expr(order.size == 2):
         best = (best << 16) >> 16
-    hardware.atomic_max(shared.notes, BEST, key_of(best, order))
+    hardware.atomic_max(shared.notes, BEST, capped(key_of(best, order), row))
 
 
 @cute.jit

@@ -8,7 +8,8 @@ import cutlass.cute as cute
 from cutlass import Int16, Int32, Int64, Uint32
 
 from . import hardware
-from .variants import LINE_BYTES, RIVALS, VECTOR_BYTES, WARP, WORDS, Select
+from .floor_plan import offsets, whole_lines
+from .variants import RIVALS, WARP, WORDS, Select
 
 # A block's notes. From the filter: how many survived, and the best key. From the counting sort: how
 # many are inside its window, the size of the fullest bin if that is crowded, the places that this
@@ -36,58 +37,40 @@ class Shared(NamedTuple):
     binned: cute.Tensor  # candidates, bin by bin
 
 
-def _whole_lines(size: Any) -> Any:
-    return (size + LINE_BYTES - 1) & -LINE_BYTES
-
-
-def _offsets(config: Select) -> dict[str, int]:
-    """Where the arrays begin, in bytes."""
-    threads, alone = config.threads, config.blocks == 1
-    board = 48 if alone else 80 + VECTOR_BYTES * config.blocks
-    coarse = board + max(16, 8 * config.warps)
-    # A tile that starts on a cache line fills a tenth faster than one that is 16 bytes off.
-    tile = _whole_lines(coarse + 4 * config.coarse + 16)
-    inbox = tile + VECTOR_BYTES * threads
-    # A lone block's scatter leaves each bin's end in `counts`, so they serve as its `starts`.
-    ends = tile if alone else inbox + VECTOR_BYTES * (threads + 1)
-    binned = inbox if alone else ends + 4 * config.bins
-    sorted = binned + 8 * (config.room + RIVALS)
-    survivors = max(tile + threads * config.vectors * VECTOR_BYTES, sorted)
-    return {
-        "board": board, "coarse": coarse, "tile": tile, "inbox": inbox,
-        "ends": ends, "binned": binned, "survivors": survivors,
-    }  # fmt: skip
+def _list_offset(config: Select, capacity: Any) -> Any:
+    at = offsets(config)
+    return cutlass.max(at.tile_end, at.binned + 8 * (capacity + RIVALS))
 
 
 def shared_bytes(config: Select, capacity: Any) -> Any:
     """The size of `Shared`, with room for `capacity` survivors."""
-    return _whole_lines(_offsets(config)["survivors"] + 8 * capacity)
+    return whole_lines(_list_offset(config, capacity) + 8 * capacity)
 
 
 def carve(config: Select, capacity: Int32) -> Shared:
-    at, start = _offsets(config), hardware.shared_start()
+    at, start = offsets(config), hardware.shared_start()
     if config.teams > 1:
         earlier_teams = cute.arch.thread_idx()[1] * shared_bytes(config, capacity)
         start = hardware.warp_max(start + earlier_teams)
     array = functools.partial(hardware.shared_array, start=start)
     words = config.threads * config.vectors * WORDS
     score = Int32 if config.order.size == 4 else Int16
-    before_ends = array(Int32, at["ends"] - 16, config.bins + 4).iterator + 3
+    before_ends = array(Int32, at.ends - 16, config.bins + 4).iterator + 3
     return Shared(
         capacity=capacity,
         notes=array(Int32, 0, THROUGH + 1),
         mailboxes=array(Int64, 48, 3),
         roll=array(Int32, 80, 4 * config.blocks),
-        board=array(Int32, at["board"], 2 * config.warps),
-        coarse=array(Int32, at["coarse"], config.coarse + 1),
-        words=array(Int32, at["tile"], words),
-        scores=array(score, at["tile"], 4 * words // config.order.size),
-        survivors=array(Int32, at["survivors"], 2 * capacity),
-        listed=array(Int64, at["survivors"], capacity),
-        counts=array(Int32, at["tile"], WORDS * config.threads),
+        board=array(Int32, at.board, 2 * config.warps),
+        coarse=array(Int32, at.coarse, config.coarse + 1),
+        words=array(Int32, at.tile, words),
+        scores=array(score, at.tile, 4 * words // config.order.size),
+        survivors=array(Int32, _list_offset(config, capacity), 2 * capacity),
+        listed=array(Int64, _list_offset(config, capacity), capacity),
+        counts=array(Int32, at.tile, WORDS * config.threads),
         starts=cute.make_tensor(before_ends, cute.make_layout(config.bins + 1)),
-        inbox=array(Int16, at["inbox"], 8 * config.threads),
-        binned=array(Int64, at["binned"], config.room + RIVALS),
+        inbox=array(Int16, at.inbox, 8 * config.threads),
+        binned=array(Int64, at.binned, capacity + RIVALS),
     )
 
 

@@ -12,7 +12,7 @@ import cutlass.cute as cute
 from cutlass import Boolean, Int32, Uint32
 
 from . import hardware, network, team
-from .keys import pack
+from .keys import pack, sign_mask
 from .variants import Lanes, Order
 
 LEAST, GREATEST = -(2**31), 2**31 - 1
@@ -23,8 +23,7 @@ def keys_of(word: Int32, order: Order) -> Int32:
     """A word's scores as integers that sort as they do. Cheaper than `keys.key_of`."""
     # Adding zero turns -0.0 into 0.0, and every NaN into the greatest pattern there is.
     word = hardware.multiply_add(word, order.word(order.format.one), 0, order.format.kind)
-    negative = word >> 31 if order.size == 4 else hardware.permute_bytes(word, word, 0xBB99)
-    keys = word ^ (negative & order.word(order.sign - 1))
+    keys = word ^ (sign_mask(word, order) & order.word(order.sign - 1))
     return keys if order.largest else ~keys
 
 

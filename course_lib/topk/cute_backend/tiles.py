@@ -14,9 +14,10 @@ from cutlass import Boolean, Int32, Int64
 
 from . import hardware, team
 from .rows import Row, vector_address
-from .variants import GROUP_VECTORS, TILE_VECTORS, WARP, WORDS, Select, log2
+from .variants import GROUP_VECTORS, TILE_VECTORS, WORDS, Select, log2
 
 PIECE = 64  # vectors
+RUN = 16  # vectors
 
 
 class Tiles(NamedTuple):
@@ -36,10 +37,10 @@ def piece(config: Select) -> int:
 def deal(count: Int32, groups: Int64, chosen: Int32, config: Select) -> Tiles:
     """This thread's share of a row of `count` tiles."""
     size = piece(config)
-    # A warp reads 512 neighbouring bytes, and the next 512 go to the next block of the team. So
-    # every block sees every part of the row, wherever the winners gather.
+    # The blocks of a team take turns at reading a run. So every block sees every part of the row,
+    # wherever the winners gather.
     seats = cute.make_layout(
-        ((WARP, config.warps), config.blocks), stride=((1, WARP * config.blocks), WARP)
+        ((RUN, config.threads // RUN), config.blocks), stride=((1, RUN * config.blocks), RUN)
     )
     pieces = cute.make_layout((size, config.team_threads // size), stride=(1, size * count))
     first = pieces(seats((team.thread(), team.member(config))))
@@ -87,8 +88,8 @@ def fetch(
         wanted = (vectors[v] < row.vectors) & ~(Boolean(at_hand) & (v > 0))
         hardware.copy_vector(words, WORDS * home(v, config), address, wanted)
     if Boolean(config.second_look) | (vectors[-1] >= row.vectors):
-        for v in cutlass.range_constexpr(config.vectors):
-            if vectors[v] >= row.vectors:
+        for v in cutlass.range(config.vectors, unroll_full=True):
+            if locate(tile, v, tiles, row, config) >= row.vectors:
                 for word in cutlass.range_constexpr(WORDS):
                     words[WORDS * home(v, config) + word] = order.last_number
 

@@ -9,7 +9,7 @@ WORDS = 4  # 32-bit words in a vector
 TILE_VECTORS = 8  # what a thread loads at a time
 GROUP_VECTORS = 64  # a group of the maxima kernel: 1 KiB
 RIVALS = 4  # survivors in the same bin that a thread compares with its own at a time
-HELD = 8  # survivors that a block usually has room for, for each of its threads
+HELD = 8  # survivors that a block always has room for, for each of its threads
 
 
 def log2(power_of_two: int) -> int:
@@ -77,12 +77,7 @@ class Select(NamedTuple):
     vectors: int = TILE_VECTORS  # that a thread holds at a time
     second_look: bool = False  # can read just the groups that an earlier launch chose
     dependent: bool = False  # launch while the previous kernel is still finishing
-    held: int = HELD
-
-    @property
-    def room(self) -> int:
-        """The most survivors that the team can sort."""
-        return self.held * self.threads
+    sliced: bool = False  # takes its k winners a slice at a time
 
     @property
     def team_threads(self) -> int:
@@ -98,6 +93,14 @@ class Select(NamedTuple):
         return 4 if self.team_threads == WARP else 1
 
     @property
+    def alignment(self) -> int:
+        """Loads are quickest from the start of a line, but each score before it needs a thread.
+
+        And a second look must cut the row into vectors as the first did.
+        """
+        return VECTOR_BYTES if self.second_look or self.team_threads < LINE_BYTES else LINE_BYTES
+
+    @property
     def coarse(self) -> int:
         """Bins in the histogram that chooses a bound."""
         return min(256, WORDS * self.threads)
@@ -110,7 +113,7 @@ class Select(NamedTuple):
     @property
     def crowd(self) -> int:
         """The most survivors in a bin for which it is not worth making better bins."""
-        return 32 if self.blocks <= 2 else 96
+        return 64 if self.blocks <= 2 else 96
 
     @property
     def few(self) -> int:

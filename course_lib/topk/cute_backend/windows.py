@@ -34,6 +34,13 @@ def bin_of(candidate: Int64, span: Window) -> Int32:
 
 
 @cute.jit
+def tally(candidate: Int64, span: Window, shared: team.Shared) -> None:
+    """Count a candidate that reaches the window. One that is above it goes in the first bin."""
+    if candidate >= span.low:
+        hardware.atomic_add(shared.coarse, bin_of(cutlass.min(candidate, span.high), span), 1)
+
+
+@cute.jit
 def clear_coarse(shared: team.Shared, config: cutlass.Constexpr[Select]) -> None:
     coarse = shared.coarse
     if team.thread() == 0:

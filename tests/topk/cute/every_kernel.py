@@ -10,13 +10,15 @@ CASES = [  # rows, N, k, dtype, largest, and a word of the reason for the choice
     (ROWS, 256, 8, torch.float32, True, "lanes"),
     (2000, 255, 8, torch.float32, False, "8 lanes"),
     (ROWS, 77, 16, torch.bfloat16, False, "lanes"),
-    (10 * ROWS + 1, 1001, 40, torch.bfloat16, True, "32 threads holds"),
-    (ROWS, 5003, 900, torch.float32, False, "512 threads holds"),
+    (40 * ROWS + 1, 1001, 40, torch.bfloat16, True, "32 threads holds"),
+    (ROWS, 5003, 500, torch.float32, False, "512 threads holds"),
     (3 * ROWS, 20_001, 50, torch.float32, True, "streams"),
     (ROWS, 30_001, 20, torch.float16, True, "cluster"),
-    (2 * ROWS, 17_001, 1500, torch.float32, False, "cluster of 2"),
+    (2 * ROWS, 30_001, 1500, torch.float32, False, "cluster of 2"),
     (8, 40_001, 2048, torch.bfloat16, True, "cluster of 8"),
-    (3, 1_100_003, 20, torch.float32, True, "maxima"),
+    (2, 1_500_003, 20, torch.float32, True, "maxima"),
+    (3 * ROWS, 15_001, 14_000, torch.bfloat16, True, "slice"),
+    (8, 30_001, 14_000, torch.float32, False, "slice"),
 ]
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def test_each_kernel_compiles(arch, tmp_path):
             Lanes(bf16, 8, 2, aligned=False, dependent=newer),
             Maxima(fp16, dependent=newer),
             Select(bf16, 32, vectors=4, dependent=newer),
-            Select(fp32, 256, dependent=newer),
+            Select(fp32, 256, dependent=newer, sliced=True),
             Select(fp16, 512, blocks=8 if newer else 1, second_look=True, dependent=newer),
         ]
     ):

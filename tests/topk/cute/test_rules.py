@@ -10,7 +10,7 @@ rules, variants, odds, team = map(backend_module, ("rules", "variants", "odds", 
 FP32, BF16 = variants.Order(variants.FP32, True), variants.Order(variants.BF16, True)
 SHARED_BYTES = {  # the most that a block may ask for
     rules.H100: 227 * 1024,
-    rules.Card("sm_80", 108, False, 512): 163 * 1024,
+    rules.Card("sm_80", 108, False, 512, 164 * 1024): 163 * 1024,
     rules.Card("sm_89", 24, False, 512): 99 * 1024,
     rules.Card("sm_120a", 170, True, 512): 99 * 1024,
 }
@@ -24,22 +24,24 @@ def sizes(most):
 @given(
     sizes(rules.MOST_ROWS),
     sizes(rules.LONGEST_ROW),
-    sizes(rules.H100.most_k),
+    sizes(rules.MOST_K),
     st.sampled_from([FP32, BF16]),
     st.sampled_from(list(SHARED_BYTES)),
     st.booleans(),
 )
 def test_every_launch_fits_the_card_and_covers_its_row(rows, n, k, order, card, ordered):
-    k = min(k, n, card.most_k)
+    k = min(k, n)
     steps = rules.steps_for(rows, n, k, order, ordered, False, card)
     for number, (variant, numbers, _, _) in enumerate(steps):
         assert variant.dependent == card.clusters
         if isinstance(variant, variants.Select):
-            length, _, _, tiles, rank, capacity = numbers
+            length, _, size, _, tiles, rank, capacity = numbers
             wanted = k * variants.GROUP_VECTORS if number == 2 else length // order.per_vector
             assert tiles * variant.team_threads * variant.vectors >= wanted
-            assert k <= capacity <= variant.room and capacity % 2 == 0
-            assert 0 <= rank <= k <= length
+            assert size <= capacity < 2**15 and capacity % 2 == 0  # a cluster sends 16-bit counts
+            assert 0 <= rank <= size <= k <= length
+            assert variant.sliced == (size < k) and (size == k or k > card.most_k)
+            assert variant.alignment // order.size + order.per_vector <= variant.team_threads
             assert variant.teams * team.shared_bytes(variant, capacity) <= SHARED_BYTES[card]
             assert variant.blocks == 1 or card.clusters
         elif isinstance(variant, variants.Lanes):
@@ -58,7 +60,7 @@ def test_all_shapes_share_a_few_variants(order):
         step.variant
         for rows in spread[:28:2]
         for n in spread
-        for k in (1, 3, 5, 16, 17, 100, 256, 300, 1000, 2048)
+        for k in (1, 3, 5, 16, 17, 100, 256, 300, 1000, 2048, 4096, 20_000)
         for aligned in (False, True)
         if k <= n
         for step in rules.steps_for(rows, n, k, order, aligned, aligned, rules.H100)
