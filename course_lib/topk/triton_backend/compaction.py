@@ -9,22 +9,32 @@ from course_lib.topk.triton_backend.output import Output, offset_of
 from course_lib.topk.triton_backend.radix import compact
 from course_lib.topk.triton_backend.rows import View, address, index_at, load_keys
 
-
-@triton.jit
-def tally(keys: tl.tensor, threshold: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
-    """How many of a tile's keys are above `threshold`, and how many at it."""
-    counts = tl.sum(tl.where(keys > threshold, 1 << 16, (keys == threshold).to(tl.int32)))
-    return counts >> 16, counts & 0xFFFF
+HAND = tl.constexpr(8)  # the positions of a tile for each thread
+ABOVE, TIED = tl.constexpr(2), tl.constexpr(1)
 
 
 @triton.jit
-def hand_over(x: tl.tensor) -> tl.tensor:
-    """`x` itself, by way of shared memory, after which other threads may hold its elements.
+def tally(keys: tl.tensor, threshold: tl.tensor) -> tl.tensor:
+    """Down axis 0, how many keys are above `threshold` (the high half) and at it (the low half)."""
+    return tl.sum(tl.where(keys > threshold, 1 << 16, (keys == threshold).to(tl.int32)), axis=0)
 
-    A scan is quick if one thread holds neighbours, and a store if neighbouring threads do. Left
-    to itself, the compiler would move 64-bit addresses and a mask between the two arrangements.
+
+@triton.jit
+def slots_of(marks: tl.tensor, ties: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
+    """`compact` for a tile of marks: each one's slot or -1, and the tile's `tally`.
+
+    Loads and stores are quick if neighbouring threads hold neighbours, but a scan if one thread
+    does. So a gather deals out the marks in hands of neighbours, and a transpose hands back slots.
     """
-    return tl.gather(x, tl.arange(0, x.numel), 0)
+    THREADS: tl.constexpr = marks.numel // HAND
+    i = tl.arange(0, marks.numel)
+    hands = tl.reshape(tl.gather(marks, i % THREADS * HAND + i // THREADS, 0), (HAND, THREADS))
+    counts = tally(hands, TIED)
+    before = (tl.cumsum(counts, axis=0) - counts)[None, :]
+    ties_before = tl.minimum(before & 0xFFFF, ties)
+    wins, slot = compact(hands, TIED, ties - ties_before)
+    slot = tl.where(wins, (before >> 16) + ties_before + slot, -1)
+    return tl.reshape(tl.trans(slot), marks.shape), tl.sum(counts)
 
 
 @triton.jit
@@ -41,15 +51,13 @@ def store_winners(
         index = index_at(view, k, row, first + tl.arange(0, TILE))
         keys, inside = load_keys(data, view, row, index), index < view.n
         elements = tl.load(address(data, view, row, index), inside)  # compiled as the same load
-        wins, slot = compact(keys, threshold, tl.minimum(ties, TILE).to(tl.int32))
-        above, tied = tally(keys, threshold)
-        slot = hand_over(tl.where(wins & inside, slot, -1))  # `ties` may leave room for padding
+        marks = tl.where(keys > threshold, ABOVE, tl.where(inside & (keys == threshold), TIED, 0))
+        slot, counts = slots_of(marks.to(tl.int8), tl.minimum(ties, TILE).to(tl.int32))
         if out is None:
             tl.store(winners + row * k + taken + slot, index, slot >= 0)
         else:
             start, offset = offset_of(out, k, row, taken), slot.to(tl.int64) * out.step
             tl.store(out.elements + start + offset, elements, slot >= 0)
             tl.store(out.indices + start + offset, index, slot >= 0)
-        taken += above + tl.minimum(tied, ties)
-        ties -= tl.minimum(tied, ties)
-        first += TILE
+        tied = tl.minimum(counts & 0xFFFF, ties)
+        taken, ties, first = taken + (counts >> 16) + tied, ties - tied, first + TILE

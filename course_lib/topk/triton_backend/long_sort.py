@@ -11,7 +11,6 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from course_lib.topk.triton_backend.network import FEW_ELEMENTS
 from course_lib.topk.triton_backend.output import Output, write_ranked
 from course_lib.topk.triton_backend.rows import (
     Rows,
@@ -54,9 +53,8 @@ def gather_kernel(
 
 
 def pays(rows: Rows) -> bool:
-    """Whether this is faster than merging. Its calls take the host as long as many launches."""
-    few = rows.count * rows.length <= FEW_ELEMENTS
-    return not few and MERGED_UP_TO[rows.key_dtype.itemsize] < rows.length <= LONGEST_ROW
+    """Whether this is faster than merging."""
+    return MERGED_UP_TO[rows.key_dtype.itemsize] < rows.length <= LONGEST_ROW
 
 
 def write_sorted(rows: Rows, k: int, out: Output) -> None:

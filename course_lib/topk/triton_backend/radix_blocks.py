@@ -172,8 +172,8 @@ def compact_kernel(
         above, tied = tl.zeros((), view.INDEX), tl.zeros((), view.INDEX)
         while first < end:
             index = index_at(view, k, row, first + tl.arange(0, TILE))
-            more_above, more_tied = tally(load_keys(data, view, row, index), threshold)
-            above, tied, first = above + more_above, tied + more_tied, first + TILE
+            counts = tally(load_keys(data, view, row, index), threshold)
+            above, tied, first = above + (counts >> 16), tied + (counts & 0xFFFF), first + TILE
         tl.store(tallies + part, above)
         tl.store(tallies + parts + part, tied)
 
@@ -194,9 +194,10 @@ def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | Non
     tallies = rows.scratch(2 * parts, rows.index_dtype)
 
     shared = (rows.count * parts, k, rows.count, tiles, histograms, notes)
+    warps = WARPS * max(1, places // 4)  # a wide key takes two registers
     for place in range(places):
-        rows.launch(histogram_kernel, *shared, spans, place, TILE, warps=WARPS)
-    rows.launch(compact_kernel, *shared, tallies, None, None, TILE, warps=WARPS)
+        rows.launch(histogram_kernel, *shared, spans, place, TILE, warps=warps)
+    rows.launch(compact_kernel, *shared, tallies, None, None, TILE, warps=warps)
     rows.launch(compact_kernel, *shared, tallies, winners, out, TILE, warps=STORE_WARPS)
 
 

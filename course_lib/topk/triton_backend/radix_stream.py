@@ -9,7 +9,7 @@ from __future__ import annotations
 import triton
 import triton.language as tl
 
-from course_lib.topk.triton_backend.compaction import store_winners
+from course_lib.topk.triton_backend.compaction import HAND, store_winners
 from course_lib.topk.triton_backend.counting import count_bytes
 from course_lib.topk.triton_backend.keys import key_type, lowest
 from course_lib.topk.triton_backend.output import Output
@@ -22,7 +22,6 @@ from course_lib.topk.triton_backend.radix_blocks import (
 from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys
 from course_lib.topk.triton_backend.schedule import Buffer
 
-PER_THREAD = 8
 FEW_ROWS = 256  # about as many as run at once
 SHORTEST_ROW = 2048  # up to here, `radix` is as quick
 
@@ -61,12 +60,12 @@ def pays(rows: Rows) -> bool:
 
 
 def warps_for(rows: Rows) -> int:
-    return 16 if rows.count <= FEW_ROWS else 8 if rows.length > 4096 else 4
+    return 16 if rows.count <= FEW_ROWS else 8 if rows.length >= 8192 else 4
 
 
 def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | None) -> None:
     warps = warps_for(rows)
-    tile = 32 * warps * PER_THREAD
+    tile = 32 * warps * HAND.value
     rows.launch(stream_kernel, rows.count, k, rows.length, winners, out, tile, warps=warps)
 
 

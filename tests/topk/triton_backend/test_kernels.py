@@ -70,7 +70,6 @@ def tiny_tiles(monkeypatch):
         (merge, "TILE", 8),
         (merge, "RUN_WARPS", 1),
         (merge, "FEW_ELEMENTS", 0),
-        (long_sort, "FEW_ELEMENTS", 0),
         (long_sort, "MERGED_UP_TO", dict.fromkeys((1, 2, 4, 8), 50)),
         (radix, "LONGEST_ROW", 64),
         (radix_blocks, "TILE", 64),
@@ -119,7 +118,6 @@ def test_each_path_is_exact_and_stays_inside_its_tensors(tiny_tiles, monkeypatch
 @pytest.mark.parametrize("few, n, merges", [(50, 43, "merge x2"), (1000, 43, "merge")])
 def test_few_elements_are_merged_many_runs_at_a_time(tiny_tiles, monkeypatch, few, n, merges):
     monkeypatch.setattr(merge, "FEW_ELEMENTS", few)
-    monkeypatch.setattr(long_sort, "FEW_ELEMENTS", few)
     x = hard_inputs.make("few_values", 1, n, torch.int16)
     assert triton_backend.plan(x, n - 1, 1, True, True)[0] == f"runs > {merges}"
     check(x, n - 1, 1, True, True)
