@@ -102,6 +102,15 @@ def ticket_answers() -> dict[str, Any]:
     return answers
 
 
+def sliced_rows() -> Any:
+    from hypothesis import strategies as st
+
+    def with_sizes(scores: list[int]) -> Any:
+        return st.tuples(st.just(scores), st.integers(1, len(scores)), st.integers(1, 3))
+
+    return st.lists(st.integers(-3, 3), min_size=1, max_size=12).flatmap(with_sizes)
+
+
 LESSON = Lesson(
     "17_long_rows",
     "Long rows",
@@ -394,6 +403,49 @@ LESSON = Lesson(
                 Mistake(
                     "A collision between the third and fourth tickets cannot change the top 2.",
                     value={"C: sure": False},
+                ),
+            ],
+        ),
+        Exercise(
+            "where_the_slice_ended",
+            kind="bug",
+            title="Winners that fall between two slices",
+            statement="""
+                `topk_in_slices` is right on scores that all differ, and loses winners on some
+                others. Fix `still_in`. It is told only the score and the index of the last winner
+                so far, and that is enough.
+            """,
+            answer="course_lib.examples.slices:topk_in_slices",
+            writes=["still_in"],
+            cases=sliced_rows,
+            extra_cases=[([5, 9, 5, 1, 5, 7], 5, 3), ([2, 2, 2, 2, 2], 5, 2)],
+            hints=(
+                "Try `[5, 5, 5]`, with k = 3 and room for 2. What is left for the second slice?",
+                "A slice can end in the middle of a tie. Which of the tied scores has it taken?",
+                "A score that equals `last_score` is still in if its index is above `last_index`.",
+            ),
+            why="""
+                The lowest index wins a tie, so a slice that ends among equal scores has taken just
+                those up to its last index. In other words the ceiling is a whole candidate, as the
+                bounds of lesson 16's search were. Candidates never tie, so one of them splits the
+                row exactly in two, and nothing else need be remembered.
+            """,
+            mistakes=[
+                Mistake(
+                    "Scores that tie with the last winner are all dropped, taken or not.",
+                    (" or (score == last_score and index > last_index)", ""),
+                ),
+                Mistake(
+                    "Scores that tie with the last winner all stay in, so some win twice.",
+                    (" and index > last_index)", ")"),
+                ),
+                Mistake(
+                    "The last winner itself is still in, and wins again.",
+                    ("index > last_index", "index >= last_index"),
+                ),
+                Mistake(
+                    "The lowest index wins a tie, so the earlier ties are the ones that are taken.",
+                    ("index > last_index", "index < last_index"),
                 ),
             ],
         ),
