@@ -5,9 +5,10 @@ from __future__ import annotations
 import triton
 import triton.language as tl
 
+from course_lib.topk.triton_backend.keys import order_key
 from course_lib.topk.triton_backend.output import Output, offset_of
 from course_lib.topk.triton_backend.radix import compact
-from course_lib.topk.triton_backend.rows import View, address, index_at, load_keys
+from course_lib.topk.triton_backend.rows import View, index_at, load_padded
 
 HAND = tl.constexpr(8)  # the positions of a tile for each thread
 ABOVE, TIED = tl.constexpr(2), tl.constexpr(1)
@@ -49,15 +50,16 @@ def store_winners(
     """
     while first < end:
         index = index_at(view, k, row, first + tl.arange(0, TILE))
-        keys, inside = load_keys(data, view, row, index), index < view.n
-        elements = tl.load(address(data, view, row, index), inside)  # compiled as the same load
-        marks = tl.where(keys > threshold, ABOVE, tl.where(inside & (keys == threshold), TIED, 0))
+        elements = load_padded(data, view, row, index)
+        keys = order_key(elements, view.LARGEST)
+        marks = tl.where(keys > threshold, ABOVE, tl.where(keys == threshold, TIED, 0))
         slot, counts = slots_of(marks.to(tl.int8), tl.minimum(ties, TILE).to(tl.int32))
+        wins = (slot >= 0) & (slot < k - taken)  # padding may reach the threshold, but comes last
         if out is None:
-            tl.store(winners + row * k + taken + slot, index, slot >= 0)
+            tl.store(winners + row * k + taken + slot, index, wins)
         else:
             start, offset = offset_of(out, k, row, taken), slot.to(tl.int64) * out.step
-            tl.store(out.elements + start + offset, elements, slot >= 0)
-            tl.store(out.indices + start + offset, index, slot >= 0)
+            tl.store(out.elements + start + offset, elements, wins)
+            tl.store(out.indices + start + offset, index, wins)
         tied = tl.minimum(counts & 0xFFFF, ties)
         taken, ties, first = taken + (counts >> 16) + tied, ties - tied, first + TILE

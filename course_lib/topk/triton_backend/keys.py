@@ -54,6 +54,16 @@ def order_key(x: tl.tensor, LARGEST: tl.constexpr) -> tl.tensor:
     return key
 
 
+@triton.constexpr_function
+def worst_bits(dtype: tl.dtype, largest: bool) -> int:
+    """The bits of an element that beats no other, as a signed integer."""
+    if dtype.is_int_unsigned():
+        return 0 if largest else -1
+    if not largest:
+        return highest(dtype)  # of a float, a NaN
+    return lowest(dtype) + (infinity_bits(dtype) if dtype.is_floating() else 0)
+
+
 @triton.jit
 def pack(key: tl.tensor, index: tl.tensor) -> tl.tensor:
     """One integer that is greater for a greater key and, among equal keys, for a lower index.

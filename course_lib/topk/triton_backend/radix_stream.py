@@ -39,8 +39,7 @@ def stream_kernel(
         while first < length:
             index = index_at(view, k, row, first + tl.arange(0, 2 * TILE))
             keys = load_keys(data, view, row, index)
-            matches = (index < view.n) & has_digits(keys, threshold, place)
-            histogram += count_bytes(digit_of(keys, place), matches)
+            histogram += count_bytes(digit_of(keys, place), has_digits(keys, threshold, place))
             first += 2 * TILE
         pivot, wanted = pivot_digit(histogram, wanted)
         matching = tl.sum(tl.where(tl.arange(0, 256) == pivot, histogram, 0))

@@ -12,7 +12,7 @@ import triton.language as tl
 from torch import Tensor
 
 from course_lib.layout import Layout, coalesce, leaves
-from course_lib.topk.triton_backend.keys import lowest, order_key
+from course_lib.topk.triton_backend.keys import key_type, order_key, worst_bits
 from course_lib.topk.triton_backend.schedule import Buffer, Schedule
 
 LONGEST_32_BIT_ROW = 2**30  # leaves room for the last tile to hang over the end
@@ -151,14 +151,20 @@ def index_at(view: View, k: tl.tensor, row: tl.tensor, position: tl.tensor) -> t
 
 
 @triton.jit
-def load_keys(data: tl.tensor, view: View, row: tl.tensor, index: tl.tensor) -> tl.tensor:
-    """The keys of `row` at `index`, padded with the lowest key.
+def load_padded(data: tl.tensor, view: View, row: tl.tensor, index: tl.tensor) -> tl.tensor:
+    """The elements of `row` at `index`, padded with the worst value that there is.
 
-    A real element may have that key too. It still beats the padding, which comes after it.
+    A real element may have that value too. It still beats the padding, which comes after it.
+    The load itself pads: choosing afterwards can make each load wait for the one before.
     """
-    inside = index < view.n
-    keys = order_key(tl.load(address(data, view, row, index), inside), view.LARGEST)
-    return tl.where(inside, keys, lowest(keys.dtype))
+    VALUE: tl.constexpr = data.dtype.element_ty
+    worst = tl.full((), worst_bits(VALUE, view.LARGEST), key_type(VALUE)).to(VALUE, bitcast=True)
+    return tl.load(address(data, view, row, index), index < view.n, worst)
+
+
+@triton.jit
+def load_keys(data: tl.tensor, view: View, row: tl.tensor, index: tl.tensor) -> tl.tensor:
+    return order_key(load_padded(data, view, row, index), view.LARGEST)
 
 
 @triton.jit

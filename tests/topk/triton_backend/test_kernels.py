@@ -137,7 +137,7 @@ def test_wide_keys_are_counted_only_where_a_byte_can_change_the_answer(tiny_tile
     change, passes = WIDE_KEYS[kind]
     x = change(hard_inputs.make("random_bits", 1, 150, torch.int64))
     k = 147 if passes == 8 else 90
-    assert check(x, k, 1, True, False).passes == pytest.approx(passes + 3)
+    assert check(x, k, 1, True, False).passes == pytest.approx(passes + 2)
 
 
 @pytest.mark.parametrize("columns", [2, 5, 17])
@@ -224,3 +224,13 @@ def test_many_winners_are_stored_a_band_of_columns_at_a_time(tiny_tiles, monkeyp
     x, dim = x.view(*shape, n).transpose(-1, -2).contiguous(), len(shape) - 1
     assert triton_backend.plan(x, k, dim, True, sorted)[0] == path
     check(x, k, dim, True, sorted)
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+@pytest.mark.parametrize("largest", [True, False])
+def test_padding_loses_even_to_the_worst_value(tiny_tiles, dtype, largest):
+    worst = "lowest" if largest or not dtype.is_floating_point else "all_nan"
+    x = hard_inputs.make(worst, 1, 131, dtype, largest=largest or dtype.is_floating_point)
+    x[0, -1] = 1
+    for n, k in [(7, 7), (61, 60), (131, 130), (131, 2)]:
+        check(x[:, -n:], k, 1, largest, False)
