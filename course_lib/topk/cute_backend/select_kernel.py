@@ -106,6 +106,27 @@ def select_row(
         done, inside = finish(found, answer, ordered, row, shared, config)
 
 
+@cute.jit
+def select_slices(
+    row: Row,
+    tiles: Tiles,
+    rank: Int32,
+    answer: Answer,
+    size: Int32,
+    ordered: Boolean,
+    shared: team.Shared,
+    config: cutlass.Constexpr[Select],
+) -> None:
+    """Take the winners `size` at a time. One rank serves all slices: they fill as many groups."""
+    ceiling = slices.open_ceiling(config.order)
+    for first in cutlass.range(0, answer.k, size, unroll=1):
+        part = slices.slice_of(answer, first, size, config.order)
+        rest = Row(*row[:-1], Ceiling(ceiling, first))
+        select_row(rest, tiles, rank, part, ordered, shared, config)
+        if first + size < answer.k:
+            ceiling = slices.last_winner(part, row, shared, config)
+
+
 @cute.kernel
 def select_rows(
     scores: Int64,
@@ -132,13 +153,7 @@ def select_rows(
     team.start_dependent(config.dependent)
     if (number < rows) | (config.teams == 1):
         if cutlass.const_expr(config.sliced):
-            ceiling = slices.open_ceiling(config.order)
-            for first in cutlass.range(0, k, slice_size, unroll=1):
-                part = slices.slice_of(answer, first, slice_size, config.order)
-                rest = Row(*row[:-1], Ceiling(ceiling, first))
-                select_row(rest, tiles, rank, part, ordered != 0, shared, config)
-                if first + slice_size < k:
-                    ceiling = slices.last_winner(part, row, shared, config)
+            select_slices(row, tiles, rank, answer, slice_size, ordered != 0, shared, config)
         else:
             select_row(row, tiles, rank, answer, ordered != 0, shared, config)
 

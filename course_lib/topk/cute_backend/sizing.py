@@ -39,7 +39,7 @@ def tiles_of(vectors: int, team: Select) -> int:
 
 def crowded(rows: int, blocks: int, card: Card) -> bool:
     """Whether some multiprocessors get two blocks. Large clusters pack badly, and leave gaps."""
-    return rows * blocks > card.multiprocessors * (1 if blocks <= 2 else 6 / 7)
+    return rows * blocks > card.multiprocessors * {4: 6 / 7, 8: 3 / 4}.get(blocks, 1)
 
 
 def room_for(rows: int, team: Select, card: Card) -> int:

@@ -17,7 +17,7 @@ from .rows import Row, vector_address
 from .variants import GROUP_VECTORS, TILE_VECTORS, WORDS, Select, log2
 
 PIECE = 64  # vectors
-RUN = 16  # vectors
+RUN = 16  # neighbouring vectors that one block of a cluster reads
 
 
 class Tiles(NamedTuple):
