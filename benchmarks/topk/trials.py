@@ -77,19 +77,20 @@ def sweep() -> list[Trial]:
         return [Trial(group, max(1, (1 << 24) // n), n, min(32, n // 8)) for n in lengths]
 
     counts = [1, 2, 4, 8, 16, 32, 48, 64, 100, 133, 200, 265, 512]
-    ks = [1, 5, 16, 65, 256, 1000, 2048, 4096, 4097, 8192]
+    ks = [1, 5, 16, 65, 256, 1000, 2048, 4096, 4097, 8192, 12_000, 16_383]
     return [
         *in_both_dtypes(by_length("N, a power of two", 0)),
         *by_length("N, one more", 1),
         *(Trial("rows, of 128,256", rows, 128256, 50) for rows in counts),
         *(Trial("rows, of 4,096", 4**power, 4096, 64) for power in range(7)),
         *(Trial("k, of 16,384", 512, 16384, k) for k in ks),
-        *(Trial("k, of 1,000,000", 8, 1_000_000, k) for k in ks),
+        *(Trial("k, of 1,000,000", 8, 1_000_000, k) for k in (*ks, 30_000, 60_000, 100_000)),
     ]
 
 
 def of_kinds(*kinds: str) -> list[Trial]:
-    trials = [Trial(kind, *shape, kind=kind) for shape in REGIMES for kind in ("normal", *kinds)]
+    shapes = [*REGIMES, (4, 65536, 2048), (2048, 8192, 512)]  # a large k feels the data most
+    trials = [Trial(kind, *shape, kind=kind) for shape in shapes for kind in ("normal", *kinds)]
     return in_both_dtypes([t for t in trials if t.kind != "gpt2" or t.n <= VOCABULARY])
 
 
@@ -118,6 +119,9 @@ def others() -> list[Trial]:
         *(Trial(layout, *shape, layout=layout) for layout in layouts for shape in shapes),
         *(Trial(str(dtype), *shape, dtype) for dtype in dtypes for shape in shapes),
         *(Trial("dim_0, large k", 1024, 30_000, k, layout="dim_0") for k in (1250, 7500)),
+        Trial("dim_0, large k", 16, 1 << 20, 35_000, layout="dim_0"),
+        Trial("dim_0, large k", 6496, 2208, 1850, torch.uint8, layout="dim_0", sorted=False),
+        Trial("large k, integers", 1024, 50_001, 10_000, torch.int8, sorted=False),
         Trial("tied", 16, 1 << 20, 1 << 16, torch.int64, kind="few_values", sorted=False),
         *(Trial("smallest", *shape, largest=False) for shape in shapes),
         *(Trial("k near N", rows, n, k) for rows, n in near_n for k in (n // 2, n - 1)),
@@ -140,6 +144,7 @@ def small() -> list[Trial]:
     trials = [Trial("small", *shape) for shape in shapes] + [
         Trial("small", 64, 256, 8, torch.int32),
         Trial("small", 16, 1024, 64, torch.uint8),
+        Trial("small", 1, 4096, 64, torch.uint8),
         Trial("small", 16, 1024, 64, layout="dim_0"),
         Trial("small", 16, 1024, 1000, torch.int16),
         Trial("small", 1, 2048, 1024, torch.int16),
@@ -158,6 +163,7 @@ def first_calls() -> list[Trial]:
     return [
         *one_of_each(),
         Trial("others", 1, 1 << 24, 100),
+        Trial("others", 8, 1_000_000, 16_000),
         Trial("others", 4, VOCABULARY, 50, torch.int32),
         Trial("others", 1, 1 << 24, 100, torch.int32),
         Trial("others", 4, 256, 32, torch.int64),

@@ -1,9 +1,9 @@
 """Which kernels take a shape, and with which numbers. Plain Python: it needs no GPU and no DSL.
 
 rows                             kernel
-short, with k <= 32              lanes: sorting networks in registers
-up to 16 KiB, or many of them    select, one block a row: one tile, or streamed
-few and long                     select, a cluster of 2 to 8 blocks a row
+very short, with k <= 32         lanes: sorting networks in registers
+short, or many of them           select, one block a row: one tile, or streamed
+few, and long or with a large k  select, a cluster of 2 to 8 blocks a row
 too few or too long for that     maxima first, then select on those, then a second look
 
 `sizing.py` says how large a team is. If k is too large for the largest, it takes k in slices.
@@ -20,7 +20,7 @@ from .sizing import (
     power_above,
     rank_and_most,
     room_for,
-    slice_size,
+    slices_for,
     team_for,
     tiles_of,
 )
@@ -88,12 +88,13 @@ def select_step(
 ) -> Step:
     """`room` is the most survivors for which the launch may ask."""
     vectors = k * GROUP_VECTORS if second_look else n // team.order.per_vector
-    size, tiles = slice_size(vectors, k, team, room), tiles_of(vectors, team)
+    slices = 1 if n <= room else slices_for(vectors, k, team, room)
+    size, tiles = ceil_div(k, slices), tiles_of(vectors, team)
     rank, most = rank_and_most(vectors, size, team)
     # Ties and real rows can leave far more, above all when a tile's winners lie side by side.
     capacity = max(5 * team.threads, most * (3 if tiles == 1 else 2))
-    short = n <= max(2 * k, WORDS * team.threads) or not has_room(vectors, k, team, room)
-    if short and n <= room:
+    bound_helps = n > max(2 * k, WORDS * team.threads) and has_room(vectors, k, team, room)
+    if n <= room and not bound_helps:
         rank, capacity = 0, n
     capacity = min(capacity + capacity % 2, room)
     who = f"a cluster of {team.blocks} blocks" if team.blocks > 1 else "one block"
@@ -110,7 +111,11 @@ def slices_of(step: Step) -> int:
 
 
 def too_many_slices(step: Step, ordered: bool) -> bool:
-    """Radix select makes the same few passes for any k, with the whole card, but sorts slowly."""
+    """Whether Triton's radix select would be quicker than this step's slices.
+
+    It makes the same few passes for any k, and always with the whole card, but it sorts slowly.
+    A second look grows with k, so slices of one would take time in the square of k.
+    """
     team = step.variant
     if not isinstance(team, Select) or not team.sliced:
         return False

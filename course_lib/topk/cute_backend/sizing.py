@@ -1,6 +1,5 @@
 """How large a team a row gets in the select kernel, and how many survivors it has room for."""
 
-import itertools
 from typing import NamedTuple
 
 from . import odds
@@ -62,19 +61,25 @@ def rank_and_most(vectors: int, k: int, team: Select) -> tuple[int, int]:
     return rank, round(odds.survivors(rank, groups, shares, odds.SIGMAS / team.blocks**0.5, size))
 
 
-def has_room(vectors: int, k: int, team: Select, room: int = 0) -> bool:
-    """Whether a bound will do for k. Its histogram is coarse, so a fifth of `room` is kept back."""
+def has_room(vectors: int, k: int, team: Select, room: int) -> bool:
+    """Whether there is a bound that leaves k survivors, and very likely no more than fit."""
     rank, most = rank_and_most(vectors, k, team)
     findable = rank == k or rank < odds.DEEPEST * WORDS * team.threads
-    return findable and most <= max(HELD * team.threads, room * 4 // 5)
+    usable = room if rank <= team.threads else 0.8 * room  # a deep bound is chosen coarsely
+    return findable and most <= max(HELD * team.threads, usable)
 
 
-def slice_size(vectors: int, k: int, team: Select, room: int) -> int:
-    """How many winners to take at a time: all k if there is room, or else equal parts of them."""
-    if 2 * k <= HELD * team.threads or (vectors + 1) * team.order.per_vector <= room:
-        return k
-    sizes = (ceil_div(k, slices) for slices in itertools.count(1))
-    return next(size for size in sizes if 4 * size <= room or has_room(vectors, size, team, room))
+def slices_for(vectors: int, k: int, team: Select, room: int) -> int:
+    """The fewest equal parts of k for which there is room.
+
+    A sample of a very long row may be too small for any. Then a part is a quarter of the room,
+    and the search makes up for the bound.
+    """
+    if 2 * k <= HELD * team.threads:
+        return 1
+    most = ceil_div(4 * k, room)
+    enough = (n for n in range(1, most) if has_room(vectors, ceil_div(k, n), team, room))
+    return next(enough, most)
 
 
 def blocks_for(rows: int, vectors: int, k: int, card: Card) -> int:
@@ -108,10 +113,14 @@ def threads_for(rows: int, vectors: int, k: int, order: Order, blocks: int, card
 def with_room(rows: int, vectors: int, k: int, team: Select, card: Card) -> Select:
     """`team`, with its threads doubled until it has room for its survivors, if that is possible."""
     while team.threads < card.most_threads:
-        room = room_for(rows, team, card) if team.blocks > 1 else 0  # a cluster shares the sorting
-        if has_room(vectors, k, team, room) or (team.threads >= 512 and room > 2 * card.most_k):
-            break  # in the second case, it already has all of a multiprocessor's memory
-        team = team._replace(threads=2 * team.threads)
+        room, larger = room_for(rows, team, card), team._replace(threads=2 * team.threads)
+        # A lone block sorts its survivors by itself, so it should not have many for each thread.
+        if has_room(vectors, k, team, room if team.blocks > 1 else HELD * team.threads):
+            break
+        slices = slices_for(vectors, k, larger, room_for(rows, larger, card))
+        if team.blocks > 1 and 1 < slices >= slices_for(vectors, k, team, room):
+            break  # memory is what it lacks, and more threads would only wait longer
+        team = larger
     return team
 
 
