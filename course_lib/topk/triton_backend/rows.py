@@ -158,8 +158,11 @@ def load_padded(data: tl.tensor, view: View, row: tl.tensor, index: tl.tensor) -
     The load itself pads: choosing afterwards can make each load wait for the one before.
     """
     VALUE: tl.constexpr = data.dtype.element_ty
-    worst = tl.full((), worst_bits(VALUE, view.LARGEST), key_type(VALUE)).to(VALUE, bitcast=True)
-    return tl.load(address(data, view, row, index), index < view.n, worst)
+    worst = tl.full((), worst_bits(VALUE, view.LARGEST), key_type(VALUE))
+    # Given a negative constant of 8 or 16 bits, a wide load pads mostly with -1 (Triton 3.6 to 3.8
+    # sign-extend it to fill a word). Adding a zero that it cannot see through avoids that.
+    worst += (tl.program_id(0) < 0).to(worst.dtype)
+    return tl.load(address(data, view, row, index), index < view.n, worst.to(VALUE, bitcast=True))
 
 
 @triton.jit

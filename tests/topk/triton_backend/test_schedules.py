@@ -100,6 +100,8 @@ def build(kernel, arguments, warps):
     launch = Launch(kernel, (1,), arguments, {"num_warps": warps})
     compiled = compile_launch(launch, GPUTarget("cuda", 75, 32))
     assert compiled.metadata.shared <= 64 * 1024, compiled.name
+    # A word of 8-bit or 16-bit padding in which only the first element is the lowest integer
+    assert not re.search(r"mov.u32 %r[0-9]+, 0xf{12}(ff80|8000);", compiled.asm["ptx"])
     print(compiled.name)
     return compiled
 
