@@ -62,7 +62,7 @@ def search(
         count_list(span, row, shared, config)
     searching = Boolean(True)
     while searching:
-        if found.total <= capacity:
+        if found.total <= capacity:  # too few survived, so open the window all the way down
             span = window(floor_of(Int32(LOWEST_KEY)), span.high, config.coarse)
         else:
             span = narrowed(span, k, shared, config)

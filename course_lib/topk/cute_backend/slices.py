@@ -16,7 +16,7 @@ from .variants import WORDS, Order, Select, log2
 
 
 def open_ceiling(order: Order) -> Int64:
-    """The first slice's, which is above every candidate."""
+    """The first slice's. It is above every candidate, since even a NaN's key is infinity + 1."""
     return pack(Int32(order.format.infinity + 2), 0)
 
 
@@ -81,7 +81,7 @@ def capped(key: Int32, row: Row) -> Int32:
 
 @cute.jit
 def ties_left(key: Int32, ceiling: Ceiling, row: Row) -> tuple[Int32, Int32]:
-    """Where to look for ties that no earlier slice took, and how many others those did take."""
+    """The index from which scores with `key` are still in, and the number of earlier winners."""
     start = Int32(0)
     if key == key_in(ceiling.candidate):
         start = index_in(ceiling.candidate, row.spare) + 1
