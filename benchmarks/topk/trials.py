@@ -100,7 +100,20 @@ def scores() -> list[Trial]:
 
 def adversarial() -> list[Trial]:
     kinds = "ascending descending constant clustered three_finite side_by_side stride_256 nan_heavy"
-    return of_kinds(*kinds.split())
+    return of_kinds(*kinds.split(), "few_values")
+
+
+def very_large_k() -> list[Trial]:
+    """Hard rows where the CuTe kernels come close to handing over to Triton."""
+    shapes = [(512, 16384, 5000), (128, 262144, 16_000), (1, 128256, 8000), (8, 1_000_000, 16_000)]
+    return in_both_dtypes(
+        [
+            Trial(f"k over 4,096, {kind}", *shape, kind=kind, sorted=flag)
+            for kind in ("normal", "ascending", "constant", "clustered", "few_values")
+            for shape in shapes
+            for flag in (True, False)
+        ]
+    )
 
 
 def others() -> list[Trial]:
@@ -123,6 +136,7 @@ def others() -> list[Trial]:
         Trial("dim_0, large k", 6496, 2208, 1850, torch.uint8, layout="dim_0", sorted=False),
         Trial("large k, integers", 1024, 50_001, 10_000, torch.int8, sorted=False),
         Trial("tied", 16, 1 << 20, 1 << 16, torch.int64, kind="few_values", sorted=False),
+        *very_large_k(),
         *(Trial("smallest", *shape, largest=False) for shape in shapes),
         *(Trial("k near N", rows, n, k) for rows, n in near_n for k in (n // 2, n - 1)),
         *(

@@ -58,10 +58,9 @@ def steps_for(
 
 def reluctance(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> str | None:
     """Why radix select would be quicker, or None if it would not."""
-    last = steps_for(input, k, largest, sorted, card_of(input.device))[-1]
-    if rules.too_many_slices(last, sorted):
-        return f"it would take k in {rules.slices_of(last)} slices, with a pass for each"
-    return None
+    card = card_of(input.device)
+    last = steps_for(input, k, largest, sorted, card)[-1]
+    return rules.reason_for_radix_select(last, sorted, card)
 
 
 def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[str, str]:

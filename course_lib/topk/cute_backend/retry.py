@@ -10,7 +10,7 @@ from cutlass import Boolean, Int32, Int64, Uint64
 
 from . import cluster, team
 from .counting import clear_counts, survivor
-from .keys import LOWEST_KEY, floor_of, key_in, pack
+from .keys import floor_of, key_in, pack
 from .rows import Row
 from .survivors import Found, keep_survivors, pool, start_pass
 from .team import KEPT
@@ -60,10 +60,10 @@ def search(
     span, sampled = window(floor_of(found.low), top, config.coarse), found.total > capacity
     if sampled:
         count_list(span, row, shared, config)
-    searching = Boolean(True)
+    searching, worst = Boolean(True), Int32(-config.order.format.infinity - 1)
     while searching:
         if found.total <= capacity:  # too few survived, so open the window all the way down
-            span = window(floor_of(Int32(LOWEST_KEY)), span.high, config.coarse)
+            span = window(floor_of(worst), span.high, config.coarse)
         else:
             span = narrowed(span, k, shared, config)
         if sampled:  # the k-th best of the whole row may lie in any bin above the sample's

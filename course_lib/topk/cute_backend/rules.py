@@ -110,17 +110,27 @@ def slices_of(step: Step) -> int:
     return ceil_div(k, size)
 
 
-def too_many_slices(step: Step, ordered: bool) -> bool:
-    """Whether Triton's radix select would be quicker than this step's slices.
+def reason_for_radix_select(step: Step, ordered: bool, card: Card) -> str | None:
+    """Why Triton's radix select is the better choice for a very large k, or None if it is not.
 
-    It makes the same few passes for any k, and always with the whole card, but it sorts slowly.
-    A second look grows with k, so slices of one would take time in the square of k.
+    It makes the same few passes for any k and any data, with the whole card, but it sorts slowly.
+    A slice of a sorted row takes about four times as long as usual, and these limits allow for it.
     """
-    team = step.variant
-    if not isinstance(team, Select) or not team.sliced:
-        return False
-    most = (16 if ordered else 4) // (1 if team.blocks == 1 else 2)
-    return team.second_look or slices_of(step) > most
+    team, (n, k, *_) = step.variant, step.numbers
+    if not isinstance(team, Select) or k <= card.most_k:
+        return None
+    if not ordered and 3 * k > n:
+        return "it would sort much of the row, and no order is wanted"
+    if team.second_look:  # which grows with k, so that slices would take time in its square
+        most = 1
+    elif team.blocks > 1:
+        most = 2 if ordered else 1
+    elif ordered:
+        most = 16 if tiles_of(n // team.order.per_vector, team) <= 8 else 4
+    else:
+        most = 2
+    slices = slices_of(step)
+    return f"it would take k in {slices} slices, with a pass for each" if slices > most else None
 
 
 def maxima_step(variant: Maxima, n: int) -> Step:

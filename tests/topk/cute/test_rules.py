@@ -68,6 +68,25 @@ def test_all_shapes_share_a_few_variants(order):
     assert len(found) <= 120  # docs/topk.md states this
 
 
+@pytest.mark.parametrize(
+    ("rows", "n", "k", "ordered", "kept"),
+    [
+        (1, 40, 8, False, True),
+        (1, 5000, 4096, False, True),
+        (512, 16384, 4097, True, True),
+        (512, 16384, 16384, True, True),
+        (512, 16384, 16384, False, False),
+        (8, 10**6, 8000, False, True),
+        (8, 10**6, 16000, True, True),
+        (8, 10**6, 100_000, True, False),
+        (1, 2**24, 12000, True, False),
+    ],
+)
+def test_only_a_very_large_k_is_left_to_radix_select(rows, n, k, ordered, kept):
+    last = rules.steps_for(rows, n, k, FP32, ordered, True, rules.H100)[-1]
+    assert (rules.reason_for_radix_select(last, ordered, rules.H100) is None) == kept
+
+
 @pytest.mark.parametrize(("rank", "shares"), [(40, 1), (300, 1), (25, 8)])
 def test_the_odds_match_random_rows(rank, shares):
     torch = pytest.importorskip("torch")
