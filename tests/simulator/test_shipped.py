@@ -180,14 +180,14 @@ def test_a_k_beyond_the_room_is_taken_in_slices(n, blocks, k, dtype, largest, so
 @pytest.mark.parametrize("kind", ["normal", "constant", "masked_tail"])
 def test_slices_of_an_ordinary_row_need_no_search(monkeypatch, kind):
     search = Mock(side_effect=AssertionError("the slow way out"))
-    monkeypatch.setattr(backend_module("retry"), "search", search)
+    monkeypatch.setattr(backend_module("retry"), "next_window", search)
     x = hard_rows(2048, 500, F32, True, kinds=kind)
     assert_exact(x, 500, True, steps=[select_step(team(x, 64, True, threads=32), 2048, 500)])
 
 
 def test_a_list_that_overflows_a_little_costs_one_more_pass(monkeypatch):
     retry = backend_module("retry")
-    monkeypatch.setattr(retry, "keep_survivors", passes := Mock(wraps=retry.keep_survivors))
+    monkeypatch.setattr(retry, "next_window", passes := Mock(wraps=retry.next_window))
     x = hard_rows(4096, 40, F32, True, kinds="normal")
     step = select_step(team(x, 40, True, threads=32), 4096, 40)
     assert_exact(x, 40, True, steps=[step._replace(numbers=(*step.numbers[:-1], 128))])
@@ -198,7 +198,7 @@ def test_winners_side_by_side_need_only_a_humbler_bound(monkeypatch):
     kernel, retry = backend_module("select_kernel"), backend_module("retry")
     passes = Mock(wraps=kernel.bound_and_filter)
     monkeypatch.setattr(kernel, "bound_and_filter", passes)
-    monkeypatch.setattr(retry, "search", Mock(side_effect=AssertionError("the slow way out")))
+    monkeypatch.setattr(retry, "next_window", Mock(side_effect=AssertionError("the slow way out")))
     x = hard_rows(4096, 400, F32, True, kinds="side_by_side")
     steps = [select_step(team(x, 400, True, threads=128), 4096, 400)]
     assert_exact(x, 400, True, steps=steps)
@@ -216,7 +216,7 @@ def test_a_shipped_kernel_would_be_caught_reading_a_tile_before_it_arrives(monke
     [
         ("select_kernel", "take_ties", 1001, 20, "three_finite"),
         ("counting", "draw_guide", 1500, 1400, "normal"),
-        ("finish", "sort_outright", 1500, 1400, "few_values"),
+        ("finish", "sort_by_sample", 1500, 1400, "few_values"),
         ("tickets", "zoom_in", 64, 8, "near_ties"),
         ("lanes_kernel", "true_place", 64, 8, "near_ties"),
     ],
@@ -233,12 +233,12 @@ def test_the_hard_inputs_do_reach_the_overflow_paths(monkeypatch, module, way_ou
 @pytest.mark.parametrize(
     ("module", "way", "blocks", "n", "k", "kinds"),
     [
-        ("retry", "crossing", 1, 4001, 40, "few_values"),
-        ("retry", "crossing", 8, 4001, 40, "few_values at_the_end"),
+        ("retry", "narrowed", 1, 4001, 40, "few_values"),
+        ("retry", "narrowed", 8, 4001, 40, "few_values at_the_end"),
         ("select_kernel", "finish_few", 8, 4001, 10, "normal"),
         ("select_kernel", "take_ties", 8, 4001, 40, "three_finite"),
         ("counting", "draw_guide", 8, 1001, 800, "normal"),
-        ("finish", "sort_outright", 8, 2001, 1900, "few_values"),
+        ("finish", "sort_by_sample", 8, 2001, 1900, "few_values"),
     ],
 )
 def test_a_team_takes_each_of_its_ways(monkeypatch, module, way, blocks, n, k, kinds):

@@ -418,7 +418,11 @@ LESSON = Lesson(
             answer="course_lib.examples.slices:topk_in_slices",
             writes=["still_in"],
             cases=sliced_rows,
-            extra_cases=[([5, 9, 5, 1, 5, 7], 5, 3), ([2, 2, 2, 2, 2], 5, 2)],
+            extra_cases=[
+                ([5, 9, 5, 1, 5, 7], 5, 3),
+                ([2, 2, 2, 2, 2], 5, 2),
+                ([1, *[0] * 1500, 2], 3, 1),
+            ],
             hints=(
                 "Try `[5, 5, 5]`, with k = 3 and room for 2. What is left for the second slice?",
                 "A slice can end in the middle of a tie. Which of the tied scores has it taken?",
@@ -446,6 +450,14 @@ LESSON = Lesson(
                 Mistake(
                     "The lowest index wins a tie, so the earlier ties are the ones that are taken.",
                     ("index > last_index", "index < last_index"),
+                ),
+                Mistake(
+                    "A lower score is in wherever it lies. The index matters only in a tie.",
+                    ("score < last_score or (score ==", "(score <="),
+                ),
+                Mistake(
+                    "A higher score is out wherever it lies. The index matters only in a tie.",
+                    ("(score == last_score and index > last_index)", "index > last_index"),
                 ),
             ],
         ),

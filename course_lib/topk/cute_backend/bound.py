@@ -10,27 +10,8 @@ from cutlass import Boolean, Int32, Uint32
 
 from . import hardware, team
 from .keys import best_key
-from .team import PIVOT, THROUGH
 from .variants import WORDS, Select
-from .windows import bin_shift, clear_coarse, crossing
-
-
-@cute.jit
-def shared_crossing(
-    rank: Int32, shared: team.Shared, config: cutlass.Constexpr[Select]
-) -> tuple[Int32, Int32]:
-    """`crossing`, for the whole block. If it has many warps, they wait for one to work it out."""
-    notes = shared.notes
-    if cutlass.const_expr(config.warps <= 2):
-        pivot, through = crossing(shared, rank, 1, config)
-    else:
-        if team.warp() == team.number(config) & (config.warps - 1):
-            result = crossing(shared, rank, 1, config)
-            if team.lane() == 0:
-                notes[PIVOT], notes[THROUGH] = result
-        team.sync_block(config)
-        pivot, through = notes[PIVOT], notes[THROUGH]
-    return pivot, through
+from .windows import bin_shift, clear_coarse, shared_crossing
 
 
 @cute.jit
@@ -66,7 +47,7 @@ def find_bound(
                 bin = Int32(config.coarse)
             hardware.atomic_add(shared.coarse, bin, 1)
         team.sync_block(config)
-        pivot, through = shared_crossing(rank, shared, config)
+        pivot, through = shared_crossing(shared, rank, 1, config)
         searching = (pivot < config.coarse) & (shift > 0) & (through > enough)
         if pivot < config.coarse:
             high -= pivot << shift

@@ -10,6 +10,7 @@ from .keys import key_of
 from .rows import Answer, Row, load_bits, write, write_candidate
 from .rulers import Ruler, bin_of, ruler
 from .slices import ties_left
+from .splitters import bin_between, sort_by_sample
 from .team import FIRST, FULLEST, GUIDED, LAST
 from .variants import RIVALS, Select
 from .windows import Window
@@ -18,34 +19,6 @@ from .windows import Window
 __all__ = ["clear_counts", "sort_into_bins", "take_ties", "write_ranked"]
 
 MOST_RIVALS = 384  # ranking by counting takes time in the square of a bin's size
-
-
-@cute.jit
-def sort_outright(
-    first: Int32, last: Int32, shared: team.Shared, config: cutlass.Constexpr[Select]
-) -> None:
-    """A bitonic sort of `binned[first:last]`, for when too many share a bin.
-
-    Every exchange leaves the better candidate in the lower place, so places past the end, which
-    would lose every time, can be left out.
-    """
-    binned, size = shared.binned, last - first
-    steps = hardware.highest_bit(cutlass.max(size, 1) - 1) + 1
-    for merge in cutlass.range(steps, unroll=1):
-        for step in cutlass.range(merge + 1, unroll=1):
-            gap = Int32(1) << (merge - step)
-            flip = gap
-            if step == 0:
-                flip = 2 * gap - 1  # the first of one sorted run meets the last of the next
-            for pair in cutlass.range(
-                team.thread(), Int32(1) << (steps - 1), config.threads, unroll=1
-            ):
-                i = pair + (pair & -gap)
-                if (i ^ flip) < size:
-                    a, b = first + i, first + (i ^ flip)
-                    ours, theirs = binned[a], binned[b]
-                    binned[a], binned[b] = cutlass.max(ours, theirs), cutlass.min(ours, theirs)
-            team.sync_block(config)
 
 
 @cute.jit
@@ -69,7 +42,7 @@ def write_bins(
     first: Int32,
     last: Int32,
     row: Row,
-    marks: Ruler,
+    marks: Ruler | cute.Tensor,
     shared: team.Shared,
     config: cutlass.Constexpr[Select],
 ) -> None:
@@ -77,9 +50,10 @@ def write_bins(
 
     A bin that ends within the first `settled` places is written as it lies.
     """
+    find_bin = bin_of if cutlass.const_expr(isinstance(marks, Ruler)) else bin_between
     for i in cutlass.range(first + team.thread(), last, config.threads, unroll=1):
         candidate, place = shared.binned[i], Int32(i)
-        bin = bin_of(candidate, marks)
+        bin = find_bin(candidate, marks)
         start, end = shared.starts[bin], shared.starts[bin + 1]
         if end > settled:
             place = start  # Later bins all lose, so it does no harm to go past the end.
@@ -110,11 +84,12 @@ def write_ranked(
     else:
         guided = ruler(span, config.coarse, shared.coarse)
         start, end = own_places(winners, guided, shared, config)
-        if shared.notes[FULLEST] > MOST_RIVALS:
-            team.sync_block(config)
-            sort_outright(start, end, shared, config)
-            settled = end
-        write_bins(answer, settled, start, end, row, guided, shared, config)
+        if (shared.notes[FULLEST] > MOST_RIVALS) & (end - start > MOST_RIVALS):
+            sort_by_sample(start, end, shared, config)
+            moved = shared._replace(binned=shared.listed)
+            write_bins(answer, settled, start, end, row, shared.splitters, moved, config)
+        else:
+            write_bins(answer, settled, start, end, row, guided, shared, config)
 
 
 @cute.jit

@@ -44,4 +44,4 @@ def offsets(config: Select) -> Offsets:
 def room_in(size: int, config: Select) -> int:
     """The most survivors, an even number, for which `size` bytes are enough."""
     at, size = offsets(config), size & -LINE_BYTES
-    return min((size - at.tile_end) // 8, (size - at.binned - 8 * RIVALS) // 16) & -2
+    return (min((size - at.tile_end) // 8, (size - at.binned) // 16) - RIVALS) & -2

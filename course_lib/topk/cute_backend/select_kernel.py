@@ -6,67 +6,48 @@ from cuda.bindings.driver import CUstream
 from cutlass import Boolean, Int32, Int64
 
 from . import cluster, retry, slices, team
-from .bound import find_bound
-from .counting import clear_counts, sort_into_bins
+from .counting import sort_into_bins
 from .few import finish_few
 from .finish import take_ties, write_ranked
-from .keys import floor_of, pack
+from .passes import bound_and_filter, first_aim
 from .rows import Answer, Ceiling, Row, answer_at, row_at
-from .survivors import Found, keep_survivors, pool, start_pass
+from .survivors import Found, window_of
 from .tiles import Tiles, deal
 from .variants import Select
-from .windows import Window, window
+
+WRITTEN = -1  # in place of a number of survivors: they are already in the answer
 
 
 @cute.jit
-def bound_and_filter(
-    rank: Int32,
-    tiles: Tiles,
-    row: Row,
-    shared: team.Shared,
-    config: cutlass.Constexpr[Select],
-    at_hand: Boolean | bool = False,
-) -> Found:
-    """Read the row once, and keep what reaches the `rank`-th best maximum of its first tile.
-
-    A `rank` of 0 is for a row so short that every number may as well survive.
-    """
-    words = start_pass(tiles, row, shared, config, at_hand)
-    least_number = 1 - config.order.format.infinity  # so that padding never survives
-    bound, tied = Int32(least_number), Boolean(True)
-    if rank > 0:
-        bound, tied = find_bound(words, rank, shared, config)
-        bound = cutlass.max(bound, least_number)
-    else:
-        team.sync_block(config)
-    span = Window(floor_of(bound), Int64(0), Int32(0))
-    keep_survivors(words, tiles, row, span, False, shared, config)
-    clear_counts(shared)
-    return pool(bound, tied, shared, config)
-
-
-@cute.jit
-def finish(
-    found: Found,
-    answer: Answer,
-    ordered: Boolean,
-    row: Row,
-    shared: team.Shared,
-    config: cutlass.Constexpr[Select],
+def prove(
+    found: Found, answer: Answer, row: Row, shared: team.Shared, config: cutlass.Constexpr[Select]
 ) -> tuple[Boolean, Int32]:
-    """Write the answer, if the counts prove that it was `found`. Also says how many were inside."""
+    """Sort what was `found` into bins. Says if the counts prove it the answer, and its size."""
     k, inside, done = answer.k, found.total, Boolean(False)
-    if (found.total <= shared.capacity) & ((inside >= k) | found.tied):
-        best = pack(cutlass.max(found.best, found.low), 0)
-        span = window(floor_of(found.low), best, config.bins)
-        inside = sort_into_bins(found.total, row, span, shared, config, k)
+    if (inside <= shared.capacity) & ((inside >= k) | found.tied):
+        inside = sort_into_bins(found.total, row, window_of(found, config.bins), shared, config, k)
         done = inside >= k
         if found.tied & ~done:
             done = take_ties(answer, inside, found.low - 1, row, shared, config)
-        if done:
-            write_ranked(answer, ordered, inside, row, span, shared, config)
-        else:
+        if ~done:
             cluster.await_share(shared, config)
+    return done, inside
+
+
+@cute.jit
+def prove_quickly(
+    found: Found, answer: Answer, row: Row, shared: team.Shared, config: cutlass.Constexpr[Select]
+) -> tuple[Boolean, Int32]:
+    """`prove`, or the short cut for a cluster with few survivors, which writes them too."""
+    done, inside = Boolean(False), found.total
+    if cutlass.const_expr(config.blocks == 1):
+        done, inside = prove(found, answer, row, shared, config)
+    elif (inside >= answer.k) & (inside <= config.few) & ~found.tied:
+        inside = finish_few(found, answer, row, shared, config)
+        if inside >= answer.k:
+            done, inside = Boolean(True), Int32(WRITTEN)
+    else:
+        done, inside = prove(found, answer, row, shared, config)
     return done, inside
 
 
@@ -80,30 +61,23 @@ def select_row(
     shared: team.Shared,
     config: cutlass.Constexpr[Select],
 ) -> None:
-    """Nearly every row is done before the loop."""
-    k, done, inside, humbled = answer.k, Boolean(False), Int32(0), Boolean(False)
-    found = bound_and_filter(rank, tiles, row, shared, config)
-    if cutlass.const_expr(config.blocks == 1):
-        done, inside = finish(found, answer, ordered, row, shared, config)
-    elif (found.total >= k) & (found.total <= config.few) & ~found.tied:
-        inside = finish_few(found, answer, row, shared, config)
-        done = inside >= k
-    else:
-        done, inside = finish(found, answer, ordered, row, shared, config)
+    """Bound, filter and finish, until the answer is proved. Nearly every row needs one attempt."""
+    aim, found = first_aim(rank), Found(Int32(0), Int32(0), Int32(0), Boolean(False))
+    done, inside, failed = Boolean(False), Int32(0), Boolean(config.head_start)
+    if cutlass.const_expr(config.head_start):
+        found = bound_and_filter(aim, tiles, row, shared, config, in_a_loop=False)
+        done, inside = prove_quickly(found, answer, row, shared, config)
 
+    prove_again = prove if cutlass.const_expr(config.head_start) else prove_quickly
     while not done:
-        if (found.total <= shared.capacity) & ~found.tied & (rank < k):
-            # The bound was too bold. Try a humbler one, and then the one that is certain.
-            rank = cutlass.min(rank * (k + (k >> 3) + 32) // (inside + 1) + 1, k)
-            if humbled:
-                rank = k
-            cluster.start_over(shared, config)
-            at_hand = (tiles.count == 1) & (found.total < k)  # no sort has taken the tile's place
-            found = bound_and_filter(rank, tiles, row, shared, config, at_hand)
-            humbled = Boolean(True)
-        else:
-            found = retry.search(found, k, tiles, row, shared, config)
-        done, inside = finish(found, answer, ordered, row, shared, config)
+        if failed:
+            aim = retry.next_aim(aim, found, inside, answer.k, tiles, row, shared, config)
+        found = bound_and_filter(aim, tiles, row, shared, config)
+        done, inside = prove_again(found, answer, row, shared, config)
+        failed = Boolean(True)
+
+    if (inside != WRITTEN) | (config.blocks == 1):
+        write_ranked(answer, ordered, inside, row, window_of(found, config.bins), shared, config)
 
 
 @cute.jit

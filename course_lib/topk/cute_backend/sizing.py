@@ -97,6 +97,8 @@ def blocks_for(rows: int, vectors: int, k: int, card: Card) -> int:
 def threads_for(rows: int, vectors: int, k: int, order: Order, blocks: int, card: Card) -> int:
     """For each block: the fewest that keep the memory busy."""
     whole, alone = power_above(ceil_div(vectors, TILE_VECTORS)), not crowded(rows, blocks, card)
+    if alone and rows * blocks > 0.9 * card.multiprocessors and whole >= 2**15 * blocks:
+        return card.most_threads  # a full card streams for so long that only bandwidth counts
     if blocks > 1:
         return 512 if alone and whole > 256 * blocks else 256
     if rows <= 2 * card.multiprocessors:  # Every wait shows, so do not stint on threads,
@@ -128,7 +130,7 @@ def team_for(rows: int, vectors: int, k: int, order: Order, card: Card) -> Selec
     """The team for rows of so many vectors."""
     blocks = blocks_for(rows, vectors, k, card)
     threads = threads_for(rows, vectors, k, order, blocks, card)
-    threads = min(512, max(threads, power_above(ceil_div(k, HELD))))
+    threads = max(threads, min(512, power_above(ceil_div(k, HELD))))
     team = with_room(rows, vectors, k, Select(order, threads, blocks), card)
     if blocks > 2 and team.threads > 256 and crowded(rows, blocks, card):
         team = with_room(rows, vectors, k, Select(order, 512, blocks // 2), card)

@@ -13,13 +13,13 @@ import cutlass.cute as cute
 from cutlass import Boolean, Int32
 
 from . import cluster, hardware, team
-from .keys import LOWEST_KEY, best_of, key_in, key_of, pack, shortfalls
+from .keys import LOWEST_KEY, best_of, floor_of, key_in, key_of, pack, shortfalls
 from .rows import Row, load_bits, loose_index, still_in
 from .slices import capped, contenders
 from .team import BEST, KEPT, PIVOT
 from .tiles import Tiles, arrived, fetch, home, locate, look_ahead
 from .variants import WORDS, Order, Select, signed
-from .windows import Window, clear_coarse, tally
+from .windows import Window, clear_coarse, tally, window
 
 
 class Found(NamedTuple):
@@ -29,6 +29,11 @@ class Found(NamedTuple):
     best: Int32  # the key of the best survivor
     low: Int32  # no block dropped a score whose key reaches this
     tied: Boolean  # many scores may have the key just below `low`
+
+
+def window_of(found: Found, bins: int) -> Window:
+    """The candidates that a pass may have kept."""
+    return window(floor_of(found.low), pack(cutlass.max(found.best, found.low), 0), bins)
 
 
 def mark(words: list[Int32], key: Int32, order: Order) -> list[Int32]:
@@ -110,7 +115,7 @@ def keep_survivors(
     tiles: Tiles,
     row: Row,
     span: Window,
-    careful: cutlass.Constexpr[bool],
+    careful: Boolean | bool,
     shared: team.Shared,
     config: cutlass.Constexpr[Select],
 ) -> None:
@@ -121,7 +126,7 @@ def keep_survivors(
     if index < row.length:
         bits = load_bits(row, index, order)
         best = best_of([best, bits], order)
-        if cutlass.const_expr(careful):
+        if careful:
             keep_exactly(index, bits, row, span, shared, order)
         elif key_of(bits, order) >= key_in(span.low):
             store(hardware.atomic_add(shared.notes, KEPT, 1), index, bits, shared)
@@ -133,7 +138,7 @@ def keep_survivors(
             look_ahead(tile + 2, tiles, row, config)
         mine, slot = sum([hardware.count_bits(mask) for mask in masks]), Int32(0)
         if mine > 0:
-            if cutlass.const_expr(not careful):
+            if not careful:
                 slot = hardware.atomic_add(shared.notes, KEPT, mine)
             for m in cutlass.range_constexpr(len(masks)):
                 mask = masks[m]
@@ -145,7 +150,7 @@ def keep_survivors(
                     vector = locate(tile, v, tiles, row, config)
                     index = row.head + vector * order.per_vector + offset
                     best = best_of([best, bits], order)
-                    if cutlass.const_expr(careful):
+                    if careful:
                         if vector < row.vectors:
                             keep_exactly(index, bits, row, span, shared, order)
                     else:

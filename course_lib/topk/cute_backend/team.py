@@ -35,6 +35,7 @@ class Shared(NamedTuple):
     starts: cute.Tensor  # where each bin starts, and the last one ends
     inbox: cute.Tensor  # the counts of each block of a cluster
     binned: cute.Tensor  # candidates, bin by bin
+    splitters: cute.Tensor  # see splitters.py
 
 
 def _list_offset(config: Select, capacity: Any) -> Any:
@@ -44,7 +45,7 @@ def _list_offset(config: Select, capacity: Any) -> Any:
 
 def shared_bytes(config: Select, capacity: Any) -> Any:
     """The size of `Shared`, with room for `capacity` survivors."""
-    return whole_lines(_list_offset(config, capacity) + 8 * capacity)
+    return whole_lines(_list_offset(config, capacity) + 8 * (capacity + RIVALS))
 
 
 def carve(config: Select, capacity: Int32) -> Shared:
@@ -66,11 +67,12 @@ def carve(config: Select, capacity: Int32) -> Shared:
         words=array(Int32, at.tile, words),
         scores=array(score, at.tile, 4 * words // config.order.size),
         survivors=array(Int32, _list_offset(config, capacity), 2 * capacity),
-        listed=array(Int64, _list_offset(config, capacity), capacity),
+        listed=array(Int64, _list_offset(config, capacity), capacity + RIVALS),
         counts=array(Int32, at.tile, WORDS * config.threads),
         starts=cute.make_tensor(before_ends, cute.make_layout(config.bins + 1)),
         inbox=array(Int16, at.inbox, 8 * config.threads),
         binned=array(Int64, at.binned, capacity + RIVALS),
+        splitters=array(Int64, at.tile + 8 * config.threads, config.splitters),
     )
 
 

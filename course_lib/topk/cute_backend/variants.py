@@ -111,6 +111,11 @@ class Select(NamedTuple):
         return min(WORDS * self.threads, 8 * self.threads // self.blocks)
 
     @property
+    def splitters(self) -> int:
+        """Bins in a sample sort."""
+        return min(256, self.threads)
+
+    @property
     def crowd(self) -> int:
         """The most survivors in a bin for which it is not worth making better bins."""
         return 64 if self.blocks <= 2 else 96
@@ -119,6 +124,14 @@ class Select(NamedTuple):
     def few(self) -> int:
         """The most survivors that a cluster ranks without a counting sort."""
         return min(256, 64 * self.blocks, WORDS * self.threads)
+
+    @property
+    def head_start(self) -> bool:
+        """Whether the first attempt has code of its own, outside the loop that retries.
+
+        That saves up to 5% of a short kernel's time, but takes longer to compile.
+        """
+        return not (self.second_look or self.sliced)
 
 
 class Maxima(NamedTuple):

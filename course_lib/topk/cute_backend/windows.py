@@ -9,6 +9,7 @@ import cutlass.cute as cute
 from cutlass import Int32, Int64, Uint64
 
 from . import hardware, team
+from .team import PIVOT, THROUGH
 from .variants import WARP, Select, log2
 
 
@@ -78,3 +79,24 @@ def crossing(shared: team.Shared, rank: Int32, blocks: int, config: Select) -> t
     short = hardware.warp_sum(sum(Int32(extra >> 31) for extra in surplus))
     least = cutlass.min(functools.reduce(cutlass.min, surplus), cutlass.Uint32(2**30))
     return short, rank + hardware.warp_min(Int32(least))
+
+
+@cute.jit
+def shared_crossing(
+    shared: team.Shared,
+    rank: Int32,
+    blocks: cutlass.Constexpr[int],
+    config: cutlass.Constexpr[Select],
+) -> tuple[Int32, Int32]:
+    """`crossing`, for the whole block. If it has many warps, they wait for one to work it out."""
+    notes = shared.notes
+    if cutlass.const_expr(config.warps <= 2):
+        pivot, through = crossing(shared, rank, blocks, config)
+    else:
+        if team.warp() == team.number(config) & (config.warps - 1):
+            result = crossing(shared, rank, blocks, config)
+            if team.lane() == 0:
+                notes[PIVOT], notes[THROUGH] = result
+        team.sync_block(config)
+        pivot, through = notes[PIVOT], notes[THROUGH]
+    return pivot, through
