@@ -8,7 +8,7 @@ import triton
 import triton.language as tl
 
 from course_lib.interop import ConstTensorWrapper
-from course_lib.topk.triton_backend import network, radix_blocks
+from course_lib.topk.triton_backend import network, pipeline, radix_blocks
 from course_lib.topk.triton_backend.keys import lowest
 from course_lib.topk.triton_backend.output import new_output
 from course_lib.topk.triton_backend.radix import compact, find_threshold, store_best
@@ -93,7 +93,7 @@ def top_byte_histogram(keys: torch.Tensor, tile: int = 1024) -> torch.Tensor:
 def radix_topk(x: torch.Tensor, k: int) -> torch.Tensor:
     """The indices of the k <= 512 largest of each row, by radix select alone, then a network."""
     rows = rows_of(x, x.ndim - 1, largest=True)
-    winners, out = radix_blocks.select(rows, k), new_output(rows, k)
+    winners, out = pipeline.select(rows, k, radix_blocks), new_output(rows, k)
     network.write_sorted(rows.only(winners), k, out)
     return rows.schedule.run(x)[out.indices]
 

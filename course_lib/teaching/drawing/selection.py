@@ -21,7 +21,7 @@ from course_lib.teaching.drawing.style import (
     tint,
 )
 from course_lib.teaching.triton_checks import Trace, trace
-from course_lib.topk.triton_backend import radix_blocks
+from course_lib.topk.triton_backend import pipeline, radix_blocks
 from course_lib.topk.triton_backend.rows import rows_of
 
 WON, IN_DOUBT, OUT = category(0), category(1), PALE
@@ -32,9 +32,9 @@ def _ints(values: Sequence[int]) -> torch.Tensor:
 
 
 def _select(row: torch.Tensor, k: int) -> Trace:
-    """What `radix_blocks.select` does with one row."""
+    """What `radix_blocks` does with one row."""
     rows = rows_of(row, 0, largest=True)
-    radix_blocks.select(rows, k)
+    pipeline.select(rows, k, radix_blocks)
     with trace() as traced:
         rows.schedule.run(row)
     return traced
@@ -71,7 +71,7 @@ def small_passes(keys: Sequence[int], k: int, places: int) -> Picture:
 
 
 def passes(scores: torch.Tensor, k: int) -> Picture:
-    """The histogram of each pass that `radix_blocks.select` makes over one row."""
+    """The histogram of each pass that `radix_blocks` makes over one row."""
     histograms = _argument(_select(scores, k), "histograms").view(-1, 256)
     picture = Picture(9, 0.6 + 1.15 * len(histograms), layout="constrained")
     panels = picture.subplots(len(histograms), sharex=True, squeeze=False)[:, 0]
@@ -144,7 +144,7 @@ def compaction(keys: Sequence[int], threshold: int, ties: int) -> Picture:
 
 
 def parts(keys: Sequence[int], k: int, tile: int) -> Picture:
-    """How the blocks of `radix_blocks.select` share a row, and then the winners' list."""
+    """How the blocks of `radix_blocks` share a row, and then the winners' list."""
     with patch.object(radix_blocks, "TILE", tile):
         traced = _select(torch.tensor(list(keys), dtype=torch.int8), k)
     winners = _argument(traced, "winners")[0].tolist()

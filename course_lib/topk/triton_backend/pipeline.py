@@ -22,12 +22,11 @@ from course_lib.topk.triton_backend import (
 from course_lib.topk.triton_backend.output import Output, new_output, write_in_order
 from course_lib.topk.triton_backend.packing import packed
 from course_lib.topk.triton_backend.replay import replay
-from course_lib.topk.triton_backend.rows import Rows, rows_of
+from course_lib.topk.triton_backend.rows import FEW_ROWS, Rows, rows_of
 from course_lib.topk.triton_backend.schedule import Buffer, Schedule
 
 SHORT_ROW = 256  # one warp's network takes this many positions faster than a selection could
 ONE_LAUNCH = 2048  # a few rows of this many narrow keys are sorted sooner than a launch is made
-FEW_ROWS = 256  # about as many as run at once; with fewer, a launch costs more than it saves
 SMALL_INPUT = 2**20  # elements; the whole GPU counts these before one block has selected twice
 MANY_WINNERS = 2**18  # storing more down columns, one at a time, costs more than a launch
 SMALLEST_SAVING = 8  # with smaller groups, two selections in many blocks cost more than one
@@ -93,9 +92,10 @@ def selector_for(rows: Rows) -> ModuleType:
     return radix if rows.length <= longest else radix_blocks
 
 
-def select(rows: Rows, k: int) -> Buffer:
-    """The indices of the k best of each row, increasing."""
-    winners: Buffer = selector_for(rows).select(rows, k)
+def select(rows: Rows, k: int, selector: ModuleType | None = None) -> Buffer:
+    """The indices of the k best of each row, increasing. By default, the quickest way."""
+    winners = rows.scratch(k, rows.index_dtype)
+    (selector or selector_for(rows)).find_and_store(rows, k, winners, None)
     return winners
 
 
@@ -126,7 +126,7 @@ def schedule_topk(
         if out.step > 1 and rows.count * k > MANY_WINNERS:
             write_in_order(rows.only(select(rows, k)), k, out)
         else:
-            selector_for(rows).write_unsorted(rows, k, out)
+            selector_for(rows).find_and_store(rows, k, None, out)
     return rows.schedule, out
 
 

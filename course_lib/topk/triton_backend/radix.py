@@ -93,14 +93,8 @@ def warps_for(width: int) -> int:
     return min(16, max(1, width // (32 * PER_THREAD)))
 
 
-def select(rows: Rows, k: int) -> Buffer:
-    """The indices of the k best of each row, increasing, of at most LONGEST_ROW positions."""
-    width, winners = width_for(rows), rows.scratch(k, rows.index_dtype)
-    rows.launch(select_kernel, rows.count, k, winners, width, warps=warps_for(width))
-    return winners
-
-
-def write_unsorted(rows: Rows, k: int, out: Output) -> None:
-    """Report the k best of each row in index order, of at most LONGEST_ROW positions."""
+def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | None) -> None:
+    """The same as in `radix_blocks`, for rows of at most LONGEST_ROW positions."""
+    kernel, target = (select_kernel, winners) if out is None else (report_kernel, out)
     width = width_for(rows)
-    rows.launch(report_kernel, rows.count, k, out, width, warps=warps_for(width))
+    rows.launch(kernel, rows.count, k, target, width, warps=warps_for(width))

@@ -186,6 +186,7 @@ def tiles_per_part(rows: Rows) -> int:
 
 
 def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | None) -> None:
+    """Store the k best of each row in index order: indices in `winners`, or else in `out`."""
     tiles = tiles_per_part(rows)
     parts, places = triton.cdiv(rows.length, tiles * TILE), rows.key_dtype.itemsize
     histograms = rows.scratch(places * 256, rows.index_dtype, zeroed=True)
@@ -199,15 +200,3 @@ def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | Non
         rows.launch(histogram_kernel, *shared, spans, place, TILE, warps=warps)
     rows.launch(compact_kernel, *shared, tallies, None, None, TILE, warps=warps)
     rows.launch(compact_kernel, *shared, tallies, winners, out, TILE, warps=STORE_WARPS)
-
-
-def select(rows: Rows, k: int) -> Buffer:
-    """The indices of the k best of each row, increasing."""
-    winners = rows.scratch(k, rows.index_dtype)
-    find_and_store(rows, k, winners, None)
-    return winners
-
-
-def write_unsorted(rows: Rows, k: int, out: Output) -> None:
-    """Report the k best of each row, in index order."""
-    find_and_store(rows, k, None, out)

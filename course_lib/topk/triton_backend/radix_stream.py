@@ -19,10 +19,9 @@ from course_lib.topk.triton_backend.radix_blocks import (
     pivot_digit,
     with_digit,
 )
-from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys
+from course_lib.topk.triton_backend.rows import FEW_ROWS, Rows, View, index_at, load_keys
 from course_lib.topk.triton_backend.schedule import Buffer
 
-FEW_ROWS = 256  # about as many as run at once
 SHORTEST_ROW = 2048  # up to here, `radix` is as quick
 
 
@@ -63,18 +62,7 @@ def warps_for(rows: Rows) -> int:
 
 
 def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | None) -> None:
+    """Store the k best of each row in index order: indices in `winners`, or else in `out`."""
     warps = warps_for(rows)
     tile = 32 * warps * HAND.value
     rows.launch(stream_kernel, rows.count, k, rows.length, winners, out, tile, warps=warps)
-
-
-def select(rows: Rows, k: int) -> Buffer:
-    """The indices of the k best of each row, increasing."""
-    winners = rows.scratch(k, rows.index_dtype)
-    find_and_store(rows, k, winners, None)
-    return winners
-
-
-def write_unsorted(rows: Rows, k: int, out: Output) -> None:
-    """Report the k best of each row, in index order."""
-    find_and_store(rows, k, None, out)

@@ -15,6 +15,7 @@ from course_lib.layout import Layout, coalesce, leaves
 from course_lib.topk.triton_backend.keys import key_type, order_key, worst_bits
 from course_lib.topk.triton_backend.schedule import Buffer, Schedule
 
+FEW_ROWS = 256  # about as many as run at once; with fewer, a launch costs more than it saves
 LONGEST_32_BIT_ROW = 2**30  # leaves room for the last tile to hang over the end
 KEY_DTYPES = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 

@@ -155,7 +155,7 @@ def test_padding_is_no_winner_when_the_threshold_stops_at_the_lowest_key(tiny_ti
     whole = rows.rows_of(x, 1, largest=True)
     last_group = whole.scratch(1, torch.int32)
     whole.schedule.call(lambda chosen: chosen.fill_(2), last_group)
-    winners = radix_blocks.select(whole.only(last_group, group=64), 1)
+    winners = pipeline.select(whole.only(last_group, group=64), 1, radix_blocks)
     with trace(x):
         assert whole.schedule.run(x)[winners].tolist() == [[128]]
 
