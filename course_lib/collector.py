@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def no_collections() -> Iterator[None]:
-    """With PyTorch loaded, one full collection takes a tenth of a second."""
+    """Turn the collector off for a while, and then leave it as it was."""
     collecting = gc.isenabled()
     gc.disable()
     try:

@@ -51,7 +51,7 @@ def test_the_library_serves_what_a_kernel_cannot(mine):
 
 def test_the_cute_kernel_is_sized_for_a_card_with_less_shared_memory(monkeypatch):
     in_cute = load_module("course_lib.examples.capstone.in_cute")
-    card = in_cute.rules.Card("sm_86", 82, clusters=False, most_threads=512)
+    card = in_cute.rules.Card("sm_86", 82, clusters=False, shared_bytes=100 * 1024)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
     monkeypatch.setattr(in_cute, "card_of", lambda _: card)

@@ -17,7 +17,7 @@ rules = backend_module("rules")
 F32, BF16, F16 = torch.float32, torch.bfloat16, torch.float16
 EVERY_KIND = len(hard_inputs.KINDS) - 1  # "mixed" has one row of each of the others.
 MANY = 10**6  # rows
-OLDER_CARD = rules.H100._replace(arch="sm_80", clusters=False, most_threads=512, shared_bytes=10**5)
+OLDER_CARD = rules.H100._replace(arch="sm_80", clusters=False, shared_bytes=10**5)
 
 
 def hard_rows(n, k, dtype, largest, layout="contiguous", kinds=None):

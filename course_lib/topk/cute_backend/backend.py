@@ -21,8 +21,7 @@ def card_of(device: torch.device) -> rules.Card:
     facts = torch.cuda.get_device_properties(device)
     arch = f"sm_{facts.major}{facts.minor}" + "a" * (facts.major >= 9)
     shared = facts.shared_memory_per_multiprocessor
-    threads = 1024 if shared >= 200 * 1024 else 512
-    return rules.Card(arch, facts.multi_processor_count, facts.major >= 9, threads, shared)
+    return rules.Card(arch, facts.multi_processor_count, facts.major >= 9, shared)
 
 
 def refusal(input: Tensor, k: int, dim: int) -> str | None:
@@ -58,9 +57,9 @@ def steps_for(
 
 def reluctance(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> str | None:
     """Why radix select would be quicker, or None if it would not."""
-    card = card_of(input.device)
-    last = steps_for(input, k, largest, sorted, card)[-1]
-    return rules.reason_for_radix_select(last, sorted, card)
+    n, order = input.shape[dim], Order(FORMATS[input.dtype], largest)
+    rows, card = input.numel() // n, card_of(input.device)
+    return rules.reason_for_radix_select(rows, n, k, order, sorted, card)
 
 
 def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[str, str]:

@@ -93,8 +93,8 @@ def select_step(
     rank, most = rank_and_most(vectors, size, team)
     # Ties and real rows can leave far more, above all when a tile's winners lie side by side.
     capacity = max(5 * team.threads, most * (3 if tiles == 1 else 2))
-    bound_helps = n > max(2 * k, WORDS * team.threads) and has_room(vectors, k, team, room)
-    if n <= room and not bound_helps:
+    short = n <= max(2 * k, WORDS * team.threads)
+    if n <= room and (short or not has_room(vectors, k, team, room)):  # no bound would help
         rank, capacity = 0, n
     capacity = min(capacity + capacity % 2, room)
     who = f"a cluster of {team.blocks} blocks" if team.blocks > 1 else "one block"
@@ -110,23 +110,27 @@ def slices_of(step: Step) -> int:
     return ceil_div(k, size)
 
 
-def reason_for_radix_select(step: Step, ordered: bool, card: Card) -> str | None:
+def reason_for_radix_select(
+    rows: int, n: int, k: int, order: Order, ordered: bool, card: Card
+) -> str | None:
     """Why Triton's radix select is the better choice for a very large k, or None if it is not.
 
     It makes the same few passes for any k and any data, with the whole card, but it sorts slowly.
     A slice of a sorted row takes about four times as long as usual, and these limits allow for it.
     """
-    team, (n, k, *_) = step.variant, step.numbers
-    if not isinstance(team, Select) or k <= card.most_k:
+    if k <= card.most_k:
         return None
     if not ordered and 3 * k > n:
         return "it would sort much of the row, and no order is wanted"
+    step = steps_for(rows, n, k, order, ordered, False, card)[-1]
+    team = step.variant
+    assert isinstance(team, Select)
     if team.second_look:  # which grows with k, so that slices would take time in its square
         most = 1
     elif team.blocks > 1:
         most = 2 if ordered else 1
     elif ordered:
-        most = 16 if tiles_of(n // team.order.per_vector, team) <= 8 else 4
+        most = 16 if tiles_of(n // order.per_vector, team) <= 8 else 4
     else:
         most = 2
     slices = slices_of(step)

@@ -11,8 +11,12 @@ class Card(NamedTuple):
     arch: str
     multiprocessors: int
     clusters: bool  # and dependent launch: both came with sm_90
-    most_threads: int  # in a block: each needs about 192 bytes of shared memory
-    shared_bytes: int = 100 * 1024  # in a multiprocessor
+    shared_bytes: int  # in a multiprocessor
+
+    @property
+    def most_threads(self) -> int:
+        """In a block. Each needs about 192 bytes of shared memory."""
+        return 1024 if self.shared_bytes >= 200 * 1024 else 512
 
     @property
     def most_k(self) -> int:
@@ -20,7 +24,7 @@ class Card(NamedTuple):
         return self.most_threads * HELD // 2
 
 
-H100 = Card("sm_90a", 132, clusters=True, most_threads=1024, shared_bytes=228 * 1024)
+H100 = Card("sm_90a", 132, clusters=True, shared_bytes=228 * 1024)
 
 
 def ceil_div(a: int, b: int) -> int:
@@ -34,6 +38,11 @@ def power_above(n: int) -> int:
 
 def tiles_of(vectors: int, team: Select) -> int:
     return max(1, ceil_div(vectors, team.team_threads * team.vectors))
+
+
+def threads_to_hold(vectors: int) -> int:
+    """How many threads, as a power of two, take a row in one tile."""
+    return power_above(ceil_div(vectors, TILE_VECTORS))
 
 
 def crowded(rows: int, blocks: int, card: Card) -> bool:
@@ -85,7 +94,7 @@ def slices_for(vectors: int, k: int, team: Select, room: int) -> int:
 def blocks_for(rows: int, vectors: int, k: int, card: Card) -> int:
     """Idle multiprocessors join a row's cluster, if there is enough to load or to sort."""
     spare = 1 << log2(max(1, card.multiprocessors // rows)) if card.clusters else 1
-    whole = power_above(ceil_div(vectors, TILE_VECTORS))  # threads that hold a row in one tile
+    whole = threads_to_hold(vectors)
     to_load = whole // 128 if whole >= 512 else 1
     if k <= 32 and whole >= 256:  # with next to nothing to send, a pair pays sooner
         to_load = max(2, whole // 256)
@@ -96,7 +105,7 @@ def blocks_for(rows: int, vectors: int, k: int, card: Card) -> int:
 
 def threads_for(rows: int, vectors: int, k: int, order: Order, blocks: int, card: Card) -> int:
     """For each block: the fewest that keep the memory busy."""
-    whole, alone = power_above(ceil_div(vectors, TILE_VECTORS)), not crowded(rows, blocks, card)
+    whole, alone = threads_to_hold(vectors), not crowded(rows, blocks, card)
     if alone and rows * blocks > 0.9 * card.multiprocessors and whole >= 2**15 * blocks:
         return card.most_threads  # a full card streams for so long that only bandwidth counts
     if blocks > 1:
@@ -119,9 +128,10 @@ def with_room(rows: int, vectors: int, k: int, team: Select, card: Card) -> Sele
         # A lone block sorts its survivors by itself, so it should not have many for each thread.
         if has_room(vectors, k, team, room if team.blocks > 1 else HELD * team.threads):
             break
-        slices = slices_for(vectors, k, larger, room_for(rows, larger, card))
-        if team.blocks > 1 and 1 < slices >= slices_for(vectors, k, team, room):
-            break  # memory is what it lacks, and more threads would only wait longer
+        if team.blocks > 1:
+            slices = slices_for(vectors, k, larger, room_for(rows, larger, card))
+            if slices > 1 and slices >= slices_for(vectors, k, team, room):
+                break  # memory is what it lacks, and more threads would only wait longer
         team = larger
     return team
 

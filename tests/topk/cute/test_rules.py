@@ -10,9 +10,9 @@ rules, variants, odds, team = map(backend_module, ("rules", "variants", "odds", 
 FP32, BF16 = variants.Order(variants.FP32, True), variants.Order(variants.BF16, True)
 SHARED_BYTES = {  # the most that a block may ask for
     rules.H100: 227 * 1024,
-    rules.Card("sm_80", 108, False, 512, 164 * 1024): 163 * 1024,
-    rules.Card("sm_89", 24, False, 512): 99 * 1024,
-    rules.Card("sm_120a", 170, True, 512): 99 * 1024,
+    rules.Card("sm_80", 108, False, 164 * 1024): 163 * 1024,
+    rules.Card("sm_89", 24, False, 100 * 1024): 99 * 1024,
+    rules.Card("sm_120a", 170, True, 100 * 1024): 99 * 1024,
 }
 
 
@@ -83,8 +83,7 @@ def test_all_shapes_share_a_few_variants(order):
     ],
 )
 def test_only_a_very_large_k_is_left_to_radix_select(rows, n, k, ordered, kept):
-    last = rules.steps_for(rows, n, k, FP32, ordered, True, rules.H100)[-1]
-    assert (rules.reason_for_radix_select(last, ordered, rules.H100) is None) == kept
+    assert (rules.reason_for_radix_select(rows, n, k, FP32, ordered, rules.H100) is None) == kept
 
 
 @pytest.mark.parametrize(("rank", "shares"), [(40, 1), (300, 1), (25, 8)])
