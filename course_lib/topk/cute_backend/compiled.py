@@ -20,7 +20,7 @@ from . import lanes_kernel, maxima_kernel, select_kernel
 from .variants import Lanes, Maxima, Select, Variant
 
 LAUNCHES = {Select: select_kernel.launch, Maxima: maxima_kernel.launch, Lanes: lanes_kernel.launch}
-HOST_ONLY = {"backend", "launchers", "odds", "rules", "sizing"}
+SOURCES = Path(__file__).parents[1]  # all of course_lib.topk
 
 _compiling = threading.Lock()  # the DSL's compiler keeps global state
 
@@ -36,14 +36,17 @@ def build(variant: Variant, arch: str, options: str = "") -> Any:
         return cute.compile(launch, *examples, stream, variant, options=options)
 
 
+def digest_of_sources(package: Path) -> str:
+    """Of every Python file in and below a folder: a kernel may inline a function from any."""
+    paths = sorted(package.rglob("*.py"))
+    sources = [(path.relative_to(package).as_posix(), path.read_bytes()) for path in paths]
+    return hashlib.sha256(repr(sources).encode()).hexdigest()
+
+
 @functools.cache
-def _fingerprint() -> str:
+def _fingerprint() -> tuple[str, ...]:
     """Changes whenever the same variant might compile to something else."""
-    paths = sorted(Path(__file__).parent.glob("*.py"))
-    sources = [path.read_bytes() for path in paths if path.stem not in HOST_ONLY]
-    return hashlib.sha256(
-        repr((sources, cutlass.__version__, tvm_ffi.__version__)).encode()
-    ).hexdigest()
+    return digest_of_sources(SOURCES), cutlass.__version__, tvm_ffi.__version__
 
 
 @functools.cache
