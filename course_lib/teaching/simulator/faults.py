@@ -20,6 +20,7 @@ class Fault(StrEnum):
     OUT_OF_BOUNDS = "access out of bounds"
     MISALIGNED = "misaligned access"
     UNINITIALISED = "read of uninitialised memory"
+    NOT_WAITED_FOR = "missing wait"
     READ_ONLY = "store through a read-only pointer"
     DIVERGENT = "divergent barrier"
     DEADLOCK = "deadlock"
@@ -33,10 +34,11 @@ Place = tuple[CodeType, int]
 
 @dataclass(frozen=True)
 class Line:
-    """One line of a kernel's source."""
+    """One line of a kernel's source. If it was inlined, `caller` is the line that called it."""
 
     file: str
     number: int
+    caller: Line | None = None
 
     @staticmethod
     @lru_cache(maxsize=1024)
@@ -107,6 +109,10 @@ class NotModelled(NotImplementedError):
         super().__init__(
             f"The simulator does not model {what}. {hint}docs/simulator.md lists what it does."
         )
+
+
+class TooMuchWork(ValueError):
+    """A launch that a GPU would run, but that would keep the simulator busy for too long."""
 
 
 class NotModelledName(NotModelled, AttributeError):
