@@ -1,13 +1,16 @@
-"""What the machine is given: a kernel as PTX, its grid, its parameters, and the memory they name."""
+"""What the machine is given: a kernel as PTX, its grid, its parameters, and their memory."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..faults import Line
+
 Triple = tuple[int, int, int]
+Location = tuple[str, int, int]  # What a `.loc` says: a file, a line and a column.
 
 
 @dataclass(eq=False)
@@ -53,6 +56,16 @@ class Buffer:
 
 
 @dataclass(frozen=True)
+class SharedArray:
+    """A named part of a block's dynamic shared memory."""
+
+    name: str
+    offset: int  # In bytes, as is `size`.
+    size: int
+    itemsize: int
+
+
+@dataclass(frozen=True)
 class Launch:
     """One launch of one kernel. A pointer among the `parameters` is a buffer's real address."""
 
@@ -67,6 +80,11 @@ class Launch:
     dependent: bool = False  # It may start before the launch before it ends.
     # The compiler chose what each thread does, as Triton's does, and may give several the same job.
     replicated: bool = False
+    shared_arrays: Sequence[SharedArray] = ()
+    # What the compiler knew of a location and the PTX does not say: which shared arrays the
+    # accesses there may touch, and which line of the source to show for it.
+    shared_names: Mapping[Location, Sequence[str]] = field(default_factory=dict)
+    lines: Mapping[Location, Line] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
