@@ -12,3 +12,7 @@ NOTEBOOKS = ROOT / "notebooks"
 EXERCISES = ROOT / "exercises"
 SOLUTIONS = ROOT / "solutions"
 RESULTS = ROOT / "benchmarks" / "results"
+
+LESSONS = _PACKAGE / "lessons"
+"""A folder for each lesson: `l03_the_algebra` serves `03_the_algebra.ipynb`."""
+CHANGES = LESSONS / "changes.toml"
