@@ -57,7 +57,9 @@ def time_peer(name: str, peer: Peer, cases: list[Case]) -> list[Result]:
 
 
 def send_floor(pipe: Connection) -> None:
-    from course_lib.teaching import floor  # needs Triton, which merely printing results does not
+    from course_lib.teaching.stopwatch import (
+        floor,  # needs Triton, which merely printing results does not
+    )
 
     pipe.send(floor.measure())
 

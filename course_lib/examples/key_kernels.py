@@ -6,7 +6,7 @@ import triton.language as tl
 
 from course_lib.interop import ConstTensorWrapper
 from course_lib.topk.keys import bits_of
-from course_lib.topk.triton_backend.keys import float_key, lowest, order_key, pack, unpack_index
+from course_lib.topk.triton_helpers import float_key, lowest, order_key, pack, unpack_index
 
 
 @triton.jit

@@ -10,13 +10,16 @@ import triton
 import triton.language as tl
 
 from course_lib.interop import ConstTensorWrapper
-from course_lib.topk.triton_backend.keys import float_key, lowest, pack, unpack_index
-from course_lib.topk.triton_backend.network import (
+from course_lib.topk.triton_helpers import (
     bitonic_merge,
     bitonic_topk,
     compare_exchange,
+    float_key,
     log2,
+    lowest,
+    pack,
     partner,
+    unpack_index,
 )
 
 

@@ -9,11 +9,16 @@ import triton.language as tl
 
 from course_lib.interop import ConstTensorWrapper
 from course_lib.topk.triton_backend import network, pipeline, radix_blocks
-from course_lib.topk.triton_backend.keys import lowest
 from course_lib.topk.triton_backend.output import new_output
-from course_lib.topk.triton_backend.radix import compact, find_threshold, store_best
-from course_lib.topk.triton_backend.radix_blocks import digit_of, pivot_digit
 from course_lib.topk.triton_backend.rows import rows_of
+from course_lib.topk.triton_helpers import (
+    compact,
+    digit_of,
+    find_threshold,
+    lowest,
+    pivot_digit,
+    store_best,
+)
 
 
 def new(like: torch.Tensor, length: int, dtype: torch.dtype = torch.int32) -> torch.Tensor:

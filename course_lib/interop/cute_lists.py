@@ -7,15 +7,14 @@
 The DSL flattens a tuple into the launch's parameters, and is compiled for their types alone.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cutlass
 import cutlass.cute as cute
 import torch
 from cutlass.cute.runtime import make_ptr
 
-if TYPE_CHECKING:
-    from course_lib.interop.lists import IndexList, TensorInfoList
+from course_lib.interop.arrays import IndexArray, InfoArray
 
 CUTE_TYPES = {
     torch.float16: cutlass.Float16,
@@ -30,7 +29,7 @@ CUTE_TYPES = {
 }
 
 
-def pack_infos(infos: "TensorInfoList", *, writable: bool = False) -> tuple[Any, ...]:
+def pack_infos(infos: InfoArray, *, writable: bool = False) -> tuple[Any, ...]:
     """A `(pointer, sizes, strides)` for each entry: the C array of structs, field by field."""
     _, dtype, index_dtype, _ = infos.type
     if dtype not in CUTE_TYPES:
@@ -47,7 +46,7 @@ def pack_infos(infos: "TensorInfoList", *, writable: bool = False) -> tuple[Any,
     return tuple(entries)
 
 
-def pack_indices(indices: "IndexList") -> tuple[Any, ...]:
+def pack_indices(indices: IndexArray) -> tuple[Any, ...]:
     """`indices` as the DSL's integers."""
     return tuple(map(CUTE_TYPES[indices.index_dtype], indices))
 

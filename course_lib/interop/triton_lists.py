@@ -14,16 +14,14 @@ alike to Triton, and one compiled kernel serves every list of the same length an
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import triton
 import triton.language as tl
 
+from course_lib.interop.arrays import IndexArray, InfoArray
 from course_lib.interop.readonly import ConstTensorWrapper
-
-if TYPE_CHECKING:
-    from course_lib.interop.lists import IndexList, TensorInfoList
 
 MARK = 1 << 63 | 1  # the 62 bits between hold one number, or two of 31 bits
 
@@ -44,7 +42,7 @@ class PackedInfos(_Fields):
 
 
 def pack_infos(
-    infos: TensorInfoList, *, writable: bool = False, interpreted: bool | None = None
+    infos: InfoArray, *, writable: bool = False, interpreted: bool | None = None
 ) -> PackedInfos:
     """`infos` in words: as many bytes as the C array of structs, in another order."""
     rank, dtype, index_dtype, _ = infos.type
@@ -75,7 +73,7 @@ def pack_infos(
     return packed
 
 
-def pack_indices(indices: IndexList) -> tuple[Any, ...]:
+def pack_indices(indices: IndexArray) -> tuple[Any, ...]:
     """`indices` in words, one each, behind the type that `pick_index` returns."""
     return tl.constexpr(_element_type(indices.index_dtype)), tuple(map(_wide_word, indices))
 

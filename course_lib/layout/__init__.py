@@ -17,12 +17,12 @@ from course_lib.layout.access import (
     requests,
 )
 from course_lib.layout.arith import ArithTuple, E, ScaledBasis, as_tuple, make_basis_like
-from course_lib.layout.composing import composition
+from course_lib.layout.coalesce import coalesce, coalesce_z
+from course_lib.layout.complement import complement
+from course_lib.layout.composition import composition
 from course_lib.layout.errors import LayoutError
-from course_lib.layout.gaps import complement
 from course_lib.layout.inverse import left_inverse, nullspace, right_inverse
 from course_lib.layout.layout import Layout, identity_layout, make_layout, make_ordered_layout
-from course_lib.layout.merging import coalesce, coalesce_z
 from course_lib.layout.nested import (
     Coord,
     Shape,
@@ -58,7 +58,7 @@ from course_lib.layout.queries import (
     size,
     stride,
 )
-from course_lib.layout.recasting import recast
+from course_lib.layout.recast import recast
 from course_lib.layout.search import fit_layout
 from course_lib.layout.slicing import is_slice, slice_, slice_and_offset
 from course_lib.layout.swizzle import Swizzle, SwizzledLayout, is_layout

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from course_lib.layout.coalesce import merge_modes
 from course_lib.layout.errors import LayoutError
 from course_lib.layout.layout import Layout, Mode, from_modes
-from course_lib.layout.merging import merge_modes
 from course_lib.layout.nested import product
 from course_lib.layout.operands import by_axis, gives_coordinates, unswizzled
 from course_lib.layout.search import POINT_LIMIT, find_index, fit_layout, reaches_an_offset_twice

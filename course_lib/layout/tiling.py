@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from course_lib.layout.composing import compose
+from course_lib.layout.complement import complement, fill_gaps
+from course_lib.layout.composition import compose
 from course_lib.layout.errors import LayoutError
-from course_lib.layout.gaps import complement, fill_gaps
 from course_lib.layout.layout import Layout, make_layout, unchecked_layout
 from course_lib.layout.nested import is_tuple, product
 from course_lib.layout.operands import (

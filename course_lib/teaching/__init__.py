@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from course_lib.teaching.drawing import draw
     from course_lib.teaching.machine import has_gpu
-    from course_lib.teaching.notebook import (
+    from course_lib.teaching.notebook.calls import (
         check,
         hint,
         progress,
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         solution,
         yours,
     )
-    from course_lib.teaching.timing import timings
+    from course_lib.teaching.notebook.timing import timings
 
 __all__ = [
     "check",
@@ -38,5 +38,5 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    home = {"draw": "drawing", "has_gpu": "machine", "timings": "timing"}.get(name, "notebook")
-    return getattr(import_module(f"{__name__}.{home}"), name)
+    homes = {"draw": "drawing", "has_gpu": "machine", "timings": "notebook.timing"}
+    return getattr(import_module(f"{__name__}.{homes.get(name, 'notebook.calls')}"), name)

@@ -1,20 +1,14 @@
 """The engine's own pictures: expected beside actual, and bars of measured times."""
 
-import base64
-import io
 from collections.abc import Mapping
 from typing import Any
 
 from matplotlib.figure import Figure
 
+from course_lib.teaching.drawing import Grid, picture_of
+from course_lib.teaching.drawing.style import BLUE, SKY
+
 MOST_ROWS, MOST_COLUMNS = 12, 16
-
-
-def png_text(figure: Figure) -> str:
-    """A figure as a PNG in base64, on white so that it reads in a dark theme too."""
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=90, bbox_inches="tight", facecolor="white")
-    return base64.b64encode(buffer.getvalue()).decode()
 
 
 def _cells(values: Any) -> dict[tuple[int, int], str]:
@@ -30,8 +24,6 @@ def _cells(values: Any) -> dict[tuple[int, int], str]:
 
 def side_by_side(expected: Any, actual: Any, *_case: Any) -> Figure:
     """Two lists, lists of lists or arrays as grids, with the cells that differ outlined."""
-    from course_lib.teaching.drawing import Grid, picture_of
-
     tables = {"expected": _cells(expected), "yours": _cells(actual)}
     places = sorted(tables["expected"] | tables["yours"]) or [(0, 0)]
     differing = [p for p in places if tables["expected"].get(p) != tables["yours"].get(p)]
@@ -59,8 +51,6 @@ def side_by_side(expected: Any, actual: Any, *_case: Any) -> Figure:
 
 def bars(values: Mapping[str, float], unit: str) -> Figure:
     """One labelled bar for each measurement; the smallest stands out."""
-    from course_lib.teaching.drawing.style import BLUE, SKY
-
     figure = Figure(figsize=(5.5, 0.32 * len(values) + 0.3))
     axes = figure.subplots()
     colours = [BLUE if value == min(values.values()) else SKY for value in values.values()]

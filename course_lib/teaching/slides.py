@@ -18,8 +18,8 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 from pygments.formatters import HtmlFormatter
 
 from course_lib.teaching import catalog, material
-from course_lib.teaching.exercise import KINDS, Lesson
-from course_lib.teaching.outline import CHECK, SECTION
+from course_lib.teaching.authoring.outline import CHECK, SECTION
+from course_lib.teaching.checking.exercise import KINDS, Lesson
 
 _WORTH_SHOWING = re.compile(r"^(\||```)", re.MULTILINE)
 

@@ -19,7 +19,7 @@ import triton.language as tl
 
 from course_lib.interop import ConstTensorWrapper
 from course_lib.topk.keys import bits_of
-from course_lib.topk.triton_backend.keys import highest, infinity_bits, key_type
+from course_lib.topk.triton_helpers import highest, infinity_bits, key_type
 
 
 @triton.jit

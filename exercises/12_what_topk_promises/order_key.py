@@ -14,7 +14,7 @@ import triton
 import triton.language as tl
 
 from course_lib.interop import ConstTensorWrapper
-from course_lib.topk.triton_backend.keys import float_key, key_type, lowest
+from course_lib.topk.triton_helpers import float_key, key_type, lowest
 
 
 @triton.jit

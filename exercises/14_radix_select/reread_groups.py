@@ -15,8 +15,7 @@ import triton.language as tl
 
 from course_lib.examples.selection import best_groups, new
 from course_lib.interop import ConstTensorWrapper
-from course_lib.topk.triton_backend.keys import lowest
-from course_lib.topk.triton_backend.radix import store_best
+from course_lib.topk.triton_helpers import lowest, store_best
 
 
 @triton.jit(do_not_specialize=["k"])

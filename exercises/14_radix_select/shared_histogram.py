@@ -12,7 +12,7 @@ import triton
 import triton.language as tl
 
 from course_lib.interop import ConstTensorWrapper
-from course_lib.topk.triton_backend.radix_blocks import digit_of
+from course_lib.topk.triton_helpers import digit_of
 
 
 @triton.jit

@@ -21,7 +21,7 @@ from cutlass import Int32, Int64
 from course_lib.examples.ladder.filters import filter_again, halfway
 from course_lib.examples.ladder.finishes import finish_by_counting
 from course_lib.examples.ladder.tiles import CAPACITY, THREADS, allocate, answer_for
-from course_lib.topk.cute_backend.keys import LOWEST_KEY, floor_of
+from course_lib.topk.cute_helpers import LOWEST_KEY, floor_of
 
 
 @cute.jit

@@ -36,8 +36,8 @@ from course_lib.examples.ladder.tiles import (
     require,
     thread,
 )
-from course_lib.topk.cute_backend import hardware
-from course_lib.topk.cute_backend.keys import key_of
+from course_lib.topk import cute_helpers
+from course_lib.topk.cute_helpers import key_of
 
 
 @cute.kernel
@@ -55,7 +55,7 @@ def second_look_kernel(
     cute.arch.sync_threads()
     bound = key_of(best_maxima[number, k - 1].bitcast(Int32), LARGEST)
     if cutlass.const_expr(dependent):
-        hardware.wait_for_earlier_kernels()
+        cute_helpers.wait_for_earlier_kernels()
 
     for first in range(thread() // WARP * AT_ONCE, k, WARPS * AT_ONCE):
         starts = [start_of(groups, first + i, row) for i in range(AT_ONCE)]

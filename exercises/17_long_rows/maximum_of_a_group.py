@@ -3,7 +3,7 @@
 Write `write_maximum`, which the 32 lanes of a warp call together. Group g is the
 `GROUP` columns from `g * GROUP` on, and may hang over the row's end, or lie wholly
 past it. `load_tile` with `group_layout()` takes care of that. A NaN is the best
-score. `best_key(words, LARGEST)` is a lane's best key, `hardware.warp_max` a
+score. `best_key(words, LARGEST)` is a lane's best key, `cute_helpers.warp_max` a
 warp's, and `bits_of(key, LARGEST)` turns it back into a score's bits.
 
 Budget: two requests for each group, and no barrier.
@@ -28,8 +28,8 @@ from course_lib.examples.ladder.tiles import (
     load_tile,
     thread,
 )
-from course_lib.topk.cute_backend import hardware
-from course_lib.topk.cute_backend.keys import best_key, bits_of
+from course_lib.topk import cute_helpers
+from course_lib.topk.cute_helpers import best_key, bits_of
 
 
 def group_layout() -> cute.Layout:
@@ -47,7 +47,7 @@ def write_maximum(row: cute.Tensor, group: Int32, maxima: cute.Tensor) -> None:
 @cute.kernel
 def maxima_kernel(x: cute.Tensor, maxima: cute.Tensor, dependent: cutlass.Constexpr[bool]) -> None:
     if cutlass.const_expr(dependent):
-        hardware.let_next_kernel_start()
+        cute_helpers.let_next_kernel_start()
     group, groups = cute.arch.block_idx()[0] * WARPS + thread() // WARP, maxima.shape[1]
     write_maximum(x[group // groups, None], group % groups, maxima[group // groups, None])
 

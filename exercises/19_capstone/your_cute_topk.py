@@ -21,12 +21,12 @@ from course_lib.topk.cute_backend import retry, team
 from course_lib.topk.cute_backend.bound import find_bound
 from course_lib.topk.cute_backend.counting import clear_counts, sort_into_bins
 from course_lib.topk.cute_backend.finish import write_ranked
-from course_lib.topk.cute_backend.keys import floor_of, pack
 from course_lib.topk.cute_backend.rows import Answer, Row, answer_at, row_at
 from course_lib.topk.cute_backend.survivors import Found, keep_survivors, pool, start_pass
 from course_lib.topk.cute_backend.tiles import Tiles, deal
 from course_lib.topk.cute_backend.variants import Select
 from course_lib.topk.cute_backend.windows import Window, window
+from course_lib.topk.cute_helpers import floor_of, pack
 
 
 @cute.jit

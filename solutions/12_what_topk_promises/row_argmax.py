@@ -10,7 +10,7 @@ import triton
 import triton.language as tl
 
 from course_lib.interop import ConstTensorWrapper
-from course_lib.topk.triton_backend.keys import float_key, lowest, pack, unpack_index
+from course_lib.topk.triton_helpers import float_key, lowest, pack, unpack_index
 
 
 @triton.jit

@@ -11,7 +11,7 @@ import triton
 import triton.language as tl
 
 from course_lib.examples.networks import on_tile
-from course_lib.topk.triton_backend.network import compare_exchange, log2
+from course_lib.topk.triton_helpers import compare_exchange, log2
 
 
 @triton.jit

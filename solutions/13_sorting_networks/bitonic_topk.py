@@ -13,7 +13,7 @@ import triton
 import triton.language as tl
 
 from course_lib.examples.networks import on_tile
-from course_lib.topk.triton_backend.network import bitonic_merge, bitonic_sort, log2
+from course_lib.topk.triton_helpers import bitonic_merge, bitonic_sort, log2
 
 
 @triton.jit

@@ -12,7 +12,7 @@ import triton
 import triton.language as tl
 
 from course_lib.examples.networks import on_tile
-from course_lib.topk.triton_backend.network import partner
+from course_lib.topk.triton_helpers import partner
 
 
 @triton.jit

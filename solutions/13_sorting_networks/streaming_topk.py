@@ -11,8 +11,7 @@ import triton.language as tl
 
 from course_lib.examples.networks import load_packed, reverse
 from course_lib.interop import ConstTensorWrapper
-from course_lib.topk.triton_backend.keys import lowest, unpack_index
-from course_lib.topk.triton_backend.network import bitonic_merge, bitonic_topk
+from course_lib.topk.triton_helpers import bitonic_merge, bitonic_topk, lowest, unpack_index
 
 
 @triton.jit

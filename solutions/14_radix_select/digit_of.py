@@ -13,7 +13,7 @@ import triton.language as tl
 
 from course_lib.examples.selection import new
 from course_lib.interop import ConstTensorWrapper
-from course_lib.topk.triton_backend.keys import lowest
+from course_lib.topk.triton_helpers import lowest
 
 
 @triton.jit

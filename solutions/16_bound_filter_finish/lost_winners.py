@@ -32,8 +32,8 @@ from course_lib.examples.ladder.tiles import (
     thread,
     tile_for,
 )
-from course_lib.topk.cute_backend import hardware
-from course_lib.topk.cute_backend.keys import best_key, floor_of
+from course_lib.topk import cute_helpers
+from course_lib.topk.cute_helpers import best_key, floor_of
 
 
 @cute.jit
@@ -48,9 +48,9 @@ def keep_marked(
     """Mark the survivors, take all their slots at once, and only then visit them."""
     survivors, mask = shared.survivors, mark(words, bound)
     if mask != 0:
-        slot = hardware.atomic_add(shared.kept, 0, hardware.count_bits(mask))
+        slot = cute_helpers.atomic_add(shared.kept, 0, cute_helpers.count_bits(mask))
         while (mask != 0) & (slot < CAPACITY):
-            value = hardware.highest_bit(mask)
+            value = cute_helpers.highest_bit(mask)
             # Registers cannot be indexed at run time, so the score comes from the cache.
             survivors[slot] = candidate_at(row, column_of(value, tile, start))
             mask ^= Int32(1) << value

@@ -10,7 +10,7 @@ import cutlass.cute as cute
 from cutlass import Float32, Int32
 
 from course_lib.examples.ladder.tiles import LARGEST, thread
-from course_lib.topk.cute_backend.keys import bits_of
+from course_lib.topk.cute_helpers import bits_of
 
 
 @cute.jit

@@ -15,7 +15,7 @@ from course_lib.examples.ladder.filters import keep_marked
 from course_lib.examples.ladder.finishes import count_better, sort_into_bins
 from course_lib.examples.ladder.one_tile import three_steps
 from course_lib.examples.ladder.tiles import THREADS, Answer, Shared, thread, write
-from course_lib.topk.cute_backend.keys import key_in
+from course_lib.topk.cute_helpers import key_in
 
 
 @cute.jit

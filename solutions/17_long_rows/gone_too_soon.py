@@ -22,7 +22,7 @@ from course_lib.examples.ladder.tiles import (
     load_tile,
     require,
 )
-from course_lib.topk.cute_backend.keys import best_key
+from course_lib.topk.cute_helpers import best_key
 
 
 @cute.kernel

@@ -21,8 +21,8 @@ from course_lib.examples.ladder.tiles import (
     load_tile,
     thread,
 )
-from course_lib.topk.cute_backend import hardware
-from course_lib.topk.cute_backend.keys import best_key, bits_of
+from course_lib.topk import cute_helpers
+from course_lib.topk.cute_helpers import best_key, bits_of
 
 
 def group_layout() -> cute.Layout:
@@ -35,7 +35,7 @@ def group_layout() -> cute.Layout:
 def write_maximum(row: cute.Tensor, group: Int32, maxima: cute.Tensor) -> None:
     """One warp sets `maxima[group]` to the best score of that group of `row`."""
     words = load_tile(row, group_layout(), group * GROUP)
-    key = hardware.warp_max(best_key(words, LARGEST))
+    key = cute_helpers.warp_max(best_key(words, LARGEST))
     if cute.arch.lane_idx() == 0:
         maxima[group] = bits_of(key, LARGEST).bitcast(Float32)
 
@@ -43,7 +43,7 @@ def write_maximum(row: cute.Tensor, group: Int32, maxima: cute.Tensor) -> None:
 @cute.kernel
 def maxima_kernel(x: cute.Tensor, maxima: cute.Tensor, dependent: cutlass.Constexpr[bool]) -> None:
     if cutlass.const_expr(dependent):
-        hardware.let_next_kernel_start()
+        cute_helpers.let_next_kernel_start()
     group, groups = cute.arch.block_idx()[0] * WARPS + thread() // WARP, maxima.shape[1]
     write_maximum(x[group // groups, None], group % groups, maxima[group // groups, None])
 

@@ -26,18 +26,18 @@ from course_lib.examples.ladder.tiles import (
     require,
     thread,
 )
-from course_lib.topk.cute_backend import hardware
-from course_lib.topk.cute_backend.keys import best_key
+from course_lib.topk import cute_helpers
+from course_lib.topk.cute_helpers import best_key
 
 
 def read_number(array: cute.Tensor, index: Int32 | int, block: int) -> Int32:
     """`array[index]`, an `Int32`, from the shared memory of the cluster's block `block`."""
-    return hardware.read_remote(array, index, block)[0]
+    return cute_helpers.read_remote(array, index, block)[0]
 
 
 def read_candidate(array: cute.Tensor, index: Int32, block: int) -> Int64:
     """The same for an `Int64`."""
-    low, high = hardware.read_remote(array, index, block, 2)
+    low, high = cute_helpers.read_remote(array, index, block, 2)
     return (Int64(high) << 32) | Int64(Uint32(low))
 
 

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from course_lib.examples import gpt2
 from course_lib.examples.capstone.sizes import fits_triton, sizes_for
-from course_lib.teaching import capstone, catalog, hard_inputs, machine, material
-from course_lib.teaching.catalog.capstone_cases import hard_cases
+from course_lib.lessons.l19_capstone import drop_in as capstone
+from course_lib.lessons.l19_capstone.cases import hard_cases
+from course_lib.teaching import catalog, hard_inputs, machine, material
 from course_lib.teaching.judge import fault
 from course_lib.teaching.simulator.loader import load_module
 

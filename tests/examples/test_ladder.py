@@ -3,7 +3,8 @@
 import pytest
 import torch
 
-from course_lib.teaching import hard_inputs, ladder
+from course_lib.lessons.shared import ladder
+from course_lib.teaching import hard_inputs
 from course_lib.teaching.cute_checks.device import compile_only, gpu_runs_dsl
 from course_lib.teaching.simulator import simulate
 

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from course_lib.teaching import catalog
-from course_lib.teaching.checking.judge import Judge
+from course_lib.teaching.checking.trials import Judge
 from course_lib.teaching.cute_checks import CuteRunner, runner
 
 EXERCISES = [

@@ -97,7 +97,7 @@ def test_the_model_of_the_hardware_is_in_step_with_the_real_module():
             if not node.name.startswith("_")
         }
 
-    real = loader.LIBRARY / "topk" / "cute_backend" / "hardware.py"
+    real = loader.LIBRARY / "topk" / "cute_helpers" / "instructions.py"
     assert public(inspect.getfile(hardware)) == public(real)
 
 

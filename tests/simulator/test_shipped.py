@@ -11,7 +11,14 @@ import pytest
 import torch
 
 from course_lib.teaching import hard_inputs, judge
-from course_lib.teaching.simulator import KernelFault, backend_module, simulate_topk, steps_for
+from course_lib.teaching.simulator import (
+    KernelFault,
+    backend_module,
+    hardware,
+    simulate_topk,
+    steps_for,
+)
+from course_lib.topk import formats
 
 rules = backend_module("rules")
 F32, BF16, F16 = torch.float32, torch.bfloat16, torch.float16
@@ -206,7 +213,7 @@ def test_winners_side_by_side_need_only_a_humbler_bound(monkeypatch):
 
 
 def test_a_shipped_kernel_would_be_caught_reading_a_tile_before_it_arrives(monkeypatch):
-    monkeypatch.setattr(backend_module("hardware"), "wait_for_copies", lambda: None)
+    monkeypatch.setattr(hardware, "wait_for_copies", lambda: None)
     with pytest.raises(KernelFault):
         simulate_topk(torch.randn(1, 1000), 40)
 
@@ -251,7 +258,7 @@ def test_a_team_takes_each_of_its_ways(monkeypatch, module, way, blocks, n, k, k
 
 
 def test_a_shipped_kernel_would_be_caught_without_its_barriers(monkeypatch):
-    monkeypatch.setattr(backend_module("hardware"), "sync_block", lambda: None)
+    monkeypatch.setattr(hardware, "sync_block", lambda: None)
     with pytest.raises(KernelFault):
         simulate_topk(torch.randn(1, 4000), 40)
 
@@ -259,9 +266,9 @@ def test_a_shipped_kernel_would_be_caught_without_its_barriers(monkeypatch):
 @pytest.mark.slow
 def test_steps_made_with_the_real_rules_are_taken_too():
     pytest.importorskip("cutlass")
-    from course_lib.topk.cute_backend import rules, variants
+    from course_lib.topk.cute_backend import rules
 
-    order = variants.Order(variants.FP32, True)
+    order = formats.Order(formats.FP32, True)
     assert_exact(
         torch.randn(2, 700),
         9,

@@ -164,5 +164,9 @@ def test_a_plain_check_loads_nothing_heavy():
     heavy = "{'torch', 'triton', 'matplotlib', 'numpy'}"
     probe = f"import sys\nassert not {heavy} & set(sys.modules)\n"
     assert check_body(*probe.splitlines(), "return scores.index(max(scores))").status == "passed"
-    program = f"from course_lib.teaching import catalog, check, cli\ncatalog.lessons()\n{probe}"
+    program = f"""
+import course_lib.teaching.command.cli
+from course_lib.teaching import catalog, check
+catalog.lessons()
+{probe}"""
     subprocess.run([sys.executable, "-c", program], check=True)

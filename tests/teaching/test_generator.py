@@ -53,6 +53,7 @@ class Box:
 @pytest.fixture
 def files(tmp_path, monkeypatch):
     (tmp_path / "course_lib").mkdir()
+    (tmp_path / "course_lib" / "__init__.py").touch()
     (tmp_path / "course_lib" / "sample.py").write_text(LIBRARY)
     monkeypatch.setattr(course_lib, "__file__", str(tmp_path / "course_lib" / "__init__.py"))
 

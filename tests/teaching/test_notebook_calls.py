@@ -9,13 +9,14 @@ import pytest
 import torch
 
 from course_lib.examples import gpt2
-from course_lib.teaching import catalog, check, hint, material, progress, timing, timings, yours
+from course_lib.teaching import catalog, check, hint, material, progress, timings, yours
 from course_lib.teaching.authoring import notebooks
 from course_lib.teaching.checking.result import Result
+from course_lib.teaching.display.pages import card
 from course_lib.teaching.errors import CourseError
 from course_lib.teaching.figures import side_by_side
 from course_lib.teaching.machine import gpu_suits_the_dsl
-from course_lib.teaching.pages import card
+from course_lib.teaching.notebook import timing
 from course_lib.topk import explain, topk
 
 

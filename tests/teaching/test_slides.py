@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from course_lib.teaching import catalog, material
 from course_lib.teaching.authoring.notebooks import pictures
-from course_lib.teaching.cli import app
+from course_lib.teaching.command.cli import app
 from course_lib.teaching.slides import cut
 
 LESSON = "01_shapes_and_strides"

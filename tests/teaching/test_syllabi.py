@@ -7,7 +7,7 @@ import pytest
 
 from course_lib.teaching import catalog, material
 from course_lib.teaching.authoring import lesson_list
-from course_lib.teaching.outline import outline
+from course_lib.teaching.authoring.outline import outline
 
 PAGE = (material.ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
 OUTLINES = {name[:2]: outline(name) for name in catalog.lesson_names()}

@@ -3,7 +3,8 @@ import ctypes
 
 import pytest
 
-from course_lib.teaching.drawing import descriptors, draw, grid_of, tensors
+from course_lib.lessons.l09_kernel_arguments import pictures as descriptors
+from course_lib.teaching.drawing import draw, grid_of, tensors
 from course_lib.tensor import (
     Layout,
     Ptr,

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from course_lib.teaching import catalog
+from course_lib.teaching.checking.exercise import Mistake
 from course_lib.teaching.checking.supervisor import Supervisor
-from course_lib.teaching.exercise import Mistake
 from course_lib.teaching.machine import has_gpu
 
 triton = pytest.importorskip("triton")

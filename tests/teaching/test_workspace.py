@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from course_lib.teaching import catalog, material
-from course_lib.teaching import workspace as module
 from course_lib.teaching.errors import CourseError
 from course_lib.teaching.workspace import Workspace
+from course_lib.teaching.workspace import folder as module
+from course_lib.teaching.workspace.files import write_whole
 
 A, B, C = (f"exercises/00_start_here/{name}.py" for name in "abc")
 BOOK = "notebooks/00.ipynb"
@@ -101,9 +102,9 @@ def test_a_workspace_of_format_1_opens(tmp_path):
     """Never change this test: it stands for the workspaces that learners already have."""
     name = "exercises/00_start_here/best_index.py"
     digest = "3a6eb0790f39ac87c94f3856b2dd2c5d110e6811602261a9a923d3bb23adc8b7"
-    module.write_whole(tmp_path / name, b"data")
+    write_whole(tmp_path / name, b"data")
     manifest = json.dumps({"format": 1, "shipped": {name: [digest]}})
-    module.write_whole(tmp_path / ".course/workspace.json", manifest.encode())
+    write_whole(tmp_path / ".course/workspace.json", manifest.encode())
     assert Workspace.at(tmp_path).init()["refreshed"] == [name]
 
 

@@ -10,12 +10,13 @@ from course_lib.topk.cute_backend import retry, rules, team
 from course_lib.topk.cute_backend.backend import card_of
 from course_lib.topk.cute_backend.bound import find_bound
 from course_lib.topk.cute_backend.finish import clear_counts, sort_into_bins, write_ranked
-from course_lib.topk.cute_backend.keys import floor_of, pack
 from course_lib.topk.cute_backend.rows import Answer, Row, answer_at, row_at
 from course_lib.topk.cute_backend.survivors import Found, keep_survivors, pool, start_pass
 from course_lib.topk.cute_backend.tiles import Tiles, deal
-from course_lib.topk.cute_backend.variants import BF16, FP16, FP32, Order, Select
+from course_lib.topk.cute_backend.variants import Select
 from course_lib.topk.cute_backend.windows import Window, window
+from course_lib.topk.cute_helpers import floor_of, pack
+from course_lib.topk.formats import BF16, FP16, FP32, Order
 
 
 @cute.jit

@@ -6,8 +6,7 @@ import triton.language as tl
 
 from course_lib.examples.capstone.sizes import sizes_for
 from course_lib.interop import ConstTensorWrapper
-from course_lib.topk.triton_backend.keys import lowest, order_key, pack, unpack_index
-from course_lib.topk.triton_backend.network import bitonic_topk
+from course_lib.topk.triton_helpers import bitonic_topk, lowest, order_key, pack, unpack_index
 
 
 @triton.jit

@@ -22,7 +22,7 @@ from course_lib.examples.ladder.tiles import (
     thread,
     tile_layout,
 )
-from course_lib.topk.cute_backend.keys import floor_of
+from course_lib.topk.cute_helpers import floor_of
 
 
 @cute.kernel

@@ -8,7 +8,7 @@ from cutlass import Int32, Uint32
 
 from course_lib.examples.cute_scans import warp_scan
 from course_lib.examples.ladder.tiles import BINS, WARP, WARPS, thread
-from course_lib.topk.cute_backend import hardware
+from course_lib.topk import cute_helpers
 
 BINS_A_LANE = BINS // WARP
 
@@ -17,17 +17,17 @@ BINS_A_LANE = BINS // WARP
 def block_range(high: Int32, low: Int32, board: cute.Tensor) -> tuple[Int32, Int32]:
     """The block's greatest `high` and least `low`. It has one barrier."""
     lane, warp = cute.arch.lane_idx(), thread() // WARP
-    high, low = hardware.warp_max(high), hardware.warp_min(low)
+    high, low = cute_helpers.warp_max(high), cute_helpers.warp_min(low)
     if lane == 0:
         board[warp], board[WARPS + warp] = high, low
     cute.arch.sync_threads()
     slot = lane % WARPS
-    return hardware.warp_max(board[slot]), hardware.warp_min(board[WARPS + slot])
+    return cute_helpers.warp_max(board[slot]), cute_helpers.warp_min(board[WARPS + slot])
 
 
 def bin_shift(high: Int32, low: Int32) -> Uint32:
     """Bins of `2 ** shift` keys are the narrowest that cover everything from `high` to `low`."""
-    spare_bits = hardware.highest_bit(high - low) + 1 - (BINS.bit_length() - 1)
+    spare_bits = cute_helpers.highest_bit(high - low) + 1 - (BINS.bit_length() - 1)
     return Uint32(cutlass.max(spare_bits, 0))
 
 

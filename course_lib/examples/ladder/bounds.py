@@ -9,7 +9,7 @@ from cutlass import Int32, Int64
 
 from course_lib.examples.ladder.bins import bin_of, bin_shift, block_range, counts_before
 from course_lib.examples.ladder.tiles import THREADS, Shared, thread
-from course_lib.topk.cute_backend import hardware
+from course_lib.topk import cute_helpers
 
 
 @cute.jit
@@ -33,9 +33,9 @@ def bound_by_histogram(best: Int32, rank: Int32, shared: Shared) -> Int32:
     """The lower edge of the bin that holds the `rank`-th greatest of the threads' `best` keys."""
     high, low = block_range(best, best, shared.board)
     shift = bin_shift(high, low)
-    hardware.atomic_add(shared.histogram, bin_of(best, high, shift), 1)
+    cute_helpers.atomic_add(shared.histogram, bin_of(best, high, shift), 1)
     cute.arch.sync_threads()
     # Each warp works out for itself how many bins it takes, which saves a barrier.
     needed = [Int32(before < rank) for before in counts_before(shared.histogram)]
-    width = Int64(hardware.warp_sum(sum(needed))) << Int64(shift)
+    width = Int64(cute_helpers.warp_sum(sum(needed))) << Int64(shift)
     return Int32(cutlass.max(Int64(high) - width + 1, Int64(low)))

@@ -12,8 +12,8 @@ from course_lib.examples.ladder.bins import (
     counts_before,
 )
 from course_lib.examples.ladder.tiles import THREADS, WARP, Answer, Shared, thread, write
-from course_lib.topk.cute_backend import hardware
-from course_lib.topk.cute_backend.keys import LOWEST_KEY, key_in
+from course_lib.topk import cute_helpers
+from course_lib.topk.cute_helpers import LOWEST_KEY, key_in
 
 
 @cute.jit
@@ -48,7 +48,7 @@ def sort_into_bins(total: Int32, shared: Shared) -> tuple[Int32, Uint32]:
     shift = bin_shift(high, low)
 
     for slot in range(thread(), total, THREADS):  # Count.
-        hardware.atomic_add(counts, bin_of(key_in(survivors[slot]), high, shift), 1)
+        cute_helpers.atomic_add(counts, bin_of(key_in(survivors[slot]), high, shift), 1)
     cute.arch.sync_threads()
     if thread() < WARP:  # Scan. A bin's counter becomes its next free place.
         before = counts_before(counts)
@@ -58,7 +58,9 @@ def sort_into_bins(total: Int32, shared: Shared) -> tuple[Int32, Uint32]:
     cute.arch.sync_threads()
     for slot in range(thread(), total, THREADS):  # Scatter.
         candidate = survivors[slot]
-        binned[hardware.atomic_add(counts, bin_of(key_in(candidate), high, shift), 1)] = candidate
+        binned[cute_helpers.atomic_add(counts, bin_of(key_in(candidate), high, shift), 1)] = (
+            candidate
+        )
     cute.arch.sync_threads()
     return high, shift
 

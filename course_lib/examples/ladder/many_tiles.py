@@ -25,8 +25,8 @@ from course_lib.examples.ladder.tiles import (
     require,
     tile_for,
 )
-from course_lib.topk.cute_backend import hardware
-from course_lib.topk.cute_backend.keys import LOWEST_KEY, best_key
+from course_lib.topk import cute_helpers
+from course_lib.topk.cute_helpers import LOWEST_KEY, best_key
 
 PIECE = WARP * VECTOR  # The scores that a warp loads with one request.
 
@@ -92,8 +92,8 @@ def sampled_kernel(
     answer, tiles = answer_for(cute.arch.block_idx()[0], x, values, indices), tiles_in(x)
     row, shared, tile = answer.row, allocate(), dealt_tile(tiles)
     if cutlass.const_expr(dependent):
-        hardware.let_next_kernel_start()
-        hardware.wait_for_earlier_kernels()
+        cute_helpers.let_next_kernel_start()
+        cute_helpers.wait_for_earlier_kernels()
 
     sample = load_tile(row, tile, 0)
     rank = sample_rank(values.shape[1], tiles)

@@ -32,7 +32,7 @@ from course_lib.examples.ladder.tiles import (
     tile_for,
     write,
 )
-from course_lib.topk.cute_backend.keys import LOWEST_KEY, best_key, floor_of, key_of, pack
+from course_lib.topk.cute_helpers import LOWEST_KEY, best_key, floor_of, key_of, pack
 
 
 @cute.jit

@@ -6,9 +6,9 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Int32, Int64
 
-from course_lib.topk.cute_backend import hardware
-from course_lib.topk.cute_backend.keys import index_in, key_of, pack
-from course_lib.topk.cute_backend.variants import FP32, Order
+from course_lib.topk import cute_helpers
+from course_lib.topk.cute_helpers import index_in, key_of, pack
+from course_lib.topk.formats import FP32, Order
 
 WARP = 32
 THREADS = 128
@@ -90,7 +90,7 @@ def load_tile(row: cute.Tensor, tile: cute.Layout, start: Int32 | int) -> list[I
     for value in range(0, cute.size(tile, mode=[1]), VECTOR):
         column = column_of(value, tile, start)
         address = row.iterator.toint() + Int64(column) * 4
-        words += hardware.load_vector(address, column < cute.size(row), PADDING)
+        words += cute_helpers.load_vector(address, column < cute.size(row), PADDING)
     return words
 
 

@@ -6,6 +6,7 @@ The source is read, never imported, so this works with no GPU, Triton or DSL.
 import ast
 import functools
 import importlib.util
+import itertools
 import symtable
 import textwrap
 from collections.abc import Iterable
@@ -162,8 +163,8 @@ def imports_for(definitions: Iterable[Definition]) -> list[str]:
         for name in global_names(definition.text):
             used = _lookup(definition.module, name)
             if used and used not in definitions:
-                package = ".".join(used.module.split(".")[:2])
-                home = package if _lookup(package, name) == used else used.module
+                homes = itertools.accumulate(used.module.split("."), "{}.{}".format)
+                home = next(home for home in homes if _lookup(home, name) == used)
                 statements.add(f"from {home} import {name}")
             elif not used and name in source.imports:
                 statements.add(source.imports[name].strip())

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from course_lib.teaching import material
 from course_lib.teaching.authoring import excerpt
+from course_lib.teaching.checking.exercise import KINDS, Exercise, Lesson
 from course_lib.teaching.errors import CourseError
-from course_lib.teaching.exercise import KINDS, Exercise, Lesson
 
 
 def _docstring(*paragraphs: str) -> str:

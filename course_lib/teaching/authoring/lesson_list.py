@@ -3,8 +3,8 @@
 from collections import Counter
 
 from course_lib.teaching import catalog, material
-from course_lib.teaching.exercise import KINDS
-from course_lib.teaching.outline import outline
+from course_lib.teaching.authoring.outline import outline
+from course_lib.teaching.checking.exercise import KINDS
 
 PATH = material.ROOT / "docs" / "lessons.md"
 PARTS = {

@@ -1,30 +1,25 @@
-"""The exercises: one module a lesson, named `lesson_NN_topic`, which defines `LESSON`."""
+"""The exercises: those of each folder in `course_lib/lessons`, which are found by name."""
 
 import difflib
-import pkgutil
 from collections.abc import Iterable
-from importlib import import_module
 
 from course_lib.teaching import material
+from course_lib.teaching.checking.exercise import Budget, Exercise, Lesson, Mistake
 from course_lib.teaching.errors import CourseError
-from course_lib.teaching.exercise import Budget, Exercise, Lesson, Mistake
 
 __all__ = ["Budget", "Exercise", "Lesson", "Mistake", "exercises", "find", "lessons", "select"]
-
-_PREFIX = "lesson_"
 
 
 def lesson_names() -> list[str]:
     """Every lesson's name, in order, without loading any."""
-    modules = (module.name for module in pkgutil.iter_modules(__path__))
-    return sorted(name.removeprefix(_PREFIX) for name in modules if name.startswith(_PREFIX))
+    return sorted(path.parent.name[1:] for path in material.LESSONS.glob("l[0-9]*/exercises.py"))
 
 
 def lessons(numbers: Iterable[str] = ()) -> list[Lesson]:
     """The lessons with these numbers or names; all of them by default."""
     known = lesson_names()
     chosen = [_lesson_name(number, known) for number in numbers] or known
-    return [import_module(f"{__name__}.{_PREFIX}{name}").LESSON for name in chosen]
+    return [Lesson.named(name) for name in chosen]
 
 
 def _lesson_name(number: str, known: list[str]) -> str:

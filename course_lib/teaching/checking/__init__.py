@@ -1,5 +1,5 @@
 """Judging a learner's file.
 
 `checker` decides whether a file must be run at all. `supervisor` runs it under limits in a `worker`
-process, where `judge` compares it with the finished answer, in the way that its `runner` says.
+process, where `trials` compares it with the finished answer, in the way that its `runner` says.
 """

@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
+from course_lib.teaching.checking.exercise import Exercise
 from course_lib.teaching.checking.learner_code import same_program
 from course_lib.teaching.checking.result import Result
 from course_lib.teaching.checking.supervisor import Supervisor
-from course_lib.teaching.exercise import Exercise
 from course_lib.teaching.machine import why_unavailable
 
 FILE_LIMIT = 2**20

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from course_lib.teaching.checking import learner_code
-from course_lib.teaching.checking.judge import Outcome
+from course_lib.teaching.checking.exercise import Exercise
 from course_lib.teaching.checking.result import Result
 from course_lib.teaching.checking.runner import Failed, equal, import_file
-from course_lib.teaching.exercise import Exercise
+from course_lib.teaching.checking.trials import Outcome
 
 _HOW = "compared with what the code really gives"
 

@@ -12,13 +12,9 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from course_lib.teaching.errors import CourseError
-
-if TYPE_CHECKING:
-    from course_lib.teaching.exercise import Exercise
-
 
 _serial = itertools.count()
 
@@ -57,7 +53,10 @@ class Failed(Exception):
 
 
 class Runner:
-    """Runs plain Python. The class attributes are read anywhere; methods run in the worker."""
+    """Runs plain Python. The class attributes are read anywhere; methods run in the worker.
+
+    Their `exercise` is the `Exercise` that holds this runner.
+    """
 
     language = "Python"
     needs: tuple[str, ...] = ()
@@ -89,12 +88,12 @@ class Runner:
         """The finished object called "module:name"."""
         return pkgutil.resolve_name(name)
 
-    def observe(self, exercise: Exercise, function: Any, case: tuple[Any, ...]) -> Any:
+    def observe(self, exercise: Any, function: Any, case: tuple[Any, ...]) -> Any:
         """Run `function` (the learner's, the finished one or a mistake) on one case."""
         case = copy.deepcopy(case)
         return exercise.observe(function, *case) if exercise.observe else function(*case)
 
-    def finish(self, exercise: Exercise, module: ModuleType, path: Path) -> None:
+    def finish(self, exercise: Any, module: ModuleType, path: Path) -> None:
         """Called once every case has passed: a last chance to raise `Failed`, say by compiling."""
 
     def how(self) -> str:

@@ -18,9 +18,9 @@ import psutil
 
 import course_lib
 from course_lib.teaching.checking import learner_code
+from course_lib.teaching.checking.exercise import Exercise
 from course_lib.teaching.checking.result import Result
 from course_lib.teaching.checking.runner import Runner
-from course_lib.teaching.exercise import Exercise
 
 OUTPUT_LIMIT = 16 * 2**20
 _SLOW = "If this machine is just slow, set COURSE_PATIENCE=3 to allow three times as long."
@@ -73,7 +73,7 @@ class Supervisor:
             self._stop()
             self._purpose = purpose
         worker = self._worker = self._worker or self._start()
-        job = {"name": exercise.name, "path": str(path), "scratch": str(scratch)}
+        job = dict(lesson=exercise.lesson, name=exercise.name, path=str(path), scratch=str(scratch))
         assert worker.stdin
         with contextlib.suppress(OSError):  # a worker that has died is reported below
             worker.stdin.write(json.dumps(job | {"pictures": pictures}).encode() + b"\n")

@@ -15,10 +15,10 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from course_lib.teaching import catalog
 from course_lib.teaching.checking import prediction
-from course_lib.teaching.checking.judge import Judge
+from course_lib.teaching.checking.exercise import Lesson
 from course_lib.teaching.checking.result import Result
+from course_lib.teaching.checking.trials import Judge
 
 
 def _read_jobs(descriptor: int, jobs: "queue.Queue[dict[str, Any]]") -> None:
@@ -40,7 +40,8 @@ def _note_line(path: Path, scratch: Path, done: threading.Event) -> None:
 
 
 def _judge(job: dict[str, Any]) -> dict[str, Any]:
-    exercise, path, scratch = catalog.find(job["name"]), Path(job["path"]), Path(job["scratch"])
+    (exercise,) = (e for e in Lesson.named(job["lesson"]).exercises if e.name == job["name"])
+    path, scratch = Path(job["path"]), Path(job["scratch"])
     done = threading.Event()
     watcher = threading.Thread(target=_note_line, args=(path, scratch, done), daemon=True)
     watcher.start()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from course_lib.teaching.exercise import Budget
+from course_lib.teaching.checking.exercise import Budget
 from course_lib.teaching.triton_checks.budgets import Limit, Meter
 
 

@@ -23,7 +23,7 @@ from course_lib.teaching.triton_checks.budgets import charge
 from course_lib.teaching.triton_checks.comparing import describe_case
 
 if TYPE_CHECKING:
-    from course_lib.teaching.exercise import Budget, Exercise
+    from course_lib.teaching.checking.exercise import Budget, Exercise
     from course_lib.teaching.simulator import KernelFault, Run
 
 Case = tuple[Any, ...]

@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from course_lib.teaching.drawing.grid import Grid, picture_of
-from course_lib.teaching.figures import png_text
+from course_lib.teaching.png import png_text
 
 VIEWS: dict[str, Callable[..., Figure]] = {}
 """What `draw(..., view=NAME)` calls."""

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from course_lib.layout import Layout, Swizzle, composition, leaves, size, unflatten
 from course_lib.teaching.drawing.dispatch import draw
-from course_lib.teaching.figures import png_text
+from course_lib.teaching.png import png_text
 
 
 class Sliders:

@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
-from course_lib.teaching.figures import png_text
+from course_lib.teaching.png import png_text
 
 BLUE, SKY, GREEN, YELLOW = "#0072B2", "#56B4E9", "#009E73", "#F0E442"
 ORANGE, VERMILION, PURPLE = "#E69F00", "#D55E00", "#CC79A7"

@@ -8,7 +8,10 @@ from typing import NamedTuple
 from course_lib.teaching.migration.changes import Changes, changes
 
 # IPython's own lines, such as `%matplotlib inline`, pass through the parser as comments.
-_MAGIC, _HIDDEN = re.compile(r"^([ \t]*)(?=[%!]+[\w.]|[\w.]+\?+$)", re.MULTILINE), "pass #\N{PILCROW SIGN}"
+_MAGIC, _HIDDEN = (
+    re.compile(r"^([ \t]*)(?=[%!]+[\w.]|[\w.]+\?+$)", re.MULTILINE),
+    "pass #\N{PILCROW SIGN}",
+)
 
 
 class Migrated(NamedTuple):

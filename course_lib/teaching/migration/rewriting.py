@@ -138,7 +138,7 @@ class Rewriter(cst.CSTTransformer):
     def rewrite(self, tree: cst.Module) -> cst.Module:
         """A whole file or cell. An import that it comes to need goes just before its first use."""
         body: list[cst.BaseStatement] = []
-        imported = set()
+        imported: set[str] = set()
         for statement in tree.body:
             self.needed.clear()
             new = tree.with_changes(body=[statement]).visit(self).body

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import platformdirs
 
-from course_lib.teaching import terminal
-from course_lib.teaching.checking.cache import ResultCache
+from course_lib.teaching.checking.exercise import Exercise
+from course_lib.teaching.display import terminal
 from course_lib.teaching.errors import CourseError
-from course_lib.teaching.exercise import Exercise
 from course_lib.teaching.report import formats, grading
-from course_lib.teaching.workspace import Workspace, write_whole
+from course_lib.teaching.workspace import Workspace
+from course_lib.teaching.workspace.files import write_whole
+from course_lib.teaching.workspace.results import ResultCache
 
 WARNING = "This runs the learners' code with your rights. It is not a sandbox."
 

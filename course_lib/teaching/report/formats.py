@@ -11,13 +11,13 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from course_lib.teaching.checking.exercise import Exercise
 from course_lib.teaching.checking.learner_code import clip
 from course_lib.teaching.checking.result import LABELS, Result
-from course_lib.teaching.course_map import first_unsolved
-from course_lib.teaching.exercise import Exercise
-from course_lib.teaching.pages import COLOURS
+from course_lib.teaching.display.course_map import first_unsolved
+from course_lib.teaching.display.pages import COLOURS
+from course_lib.teaching.display.terminal import printable
 from course_lib.teaching.report.grading import Room
-from course_lib.teaching.terminal import printable
 
 
 @dataclass

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from course_lib.teaching import terminal
-from course_lib.teaching.checking.cache import ResultCache
 from course_lib.teaching.checking.checker import without_running
+from course_lib.teaching.checking.exercise import Exercise
 from course_lib.teaching.checking.result import Result
 from course_lib.teaching.checking.supervisor import Supervisor
-from course_lib.teaching.exercise import Exercise
+from course_lib.teaching.display import terminal
 from course_lib.teaching.workspace import Workspace
+from course_lib.teaching.workspace.results import ResultCache
 
 Room = dict[str, dict[Exercise, Result]]
 """Each learner's result for each exercise."""

@@ -26,9 +26,10 @@ from .stand_ins import MODULES
 
 LIBRARY = Path(course_lib.__file__).parent
 BACKEND = "course_lib.topk.cute_backend"
+HELPERS = "course_lib.topk.cute_helpers"
 FILES: set[str] = set()  # Every file that has been loaded for the simulator.
 
-_copies: dict[str, ModuleType] = {f"{BACKEND}.hardware": hardware}
+_copies: dict[str, ModuleType] = {f"{HELPERS}.instructions": hardware}
 _serial = count()
 
 
@@ -93,15 +94,15 @@ def _source(name: str) -> Path | None:
 def uses_dsl(name: str) -> bool:
     """Whether this is a module of `course_lib` that holds device code."""
     path = _source(name)
-    if path is None or f"{name}.".startswith(f"{BACKEND}."):
+    if path is None or f"{name}.".startswith((f"{BACKEND}.", f"{HELPERS}.")):
         return path is not None
     imported = []
     for node in ast.parse(path.read_bytes()).body:
         if isinstance(node, ast.Import):
             imported += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            imported.append(node.module or "")
-    return any(module.startswith(("cutlass", BACKEND)) for module in imported)
+            imported += [f"{node.module}.{alias.name}" for alias in node.names]
+    return any(module.startswith(("cutlass", BACKEND, HELPERS)) for module in imported)
 
 
 class _Package(ModuleType):

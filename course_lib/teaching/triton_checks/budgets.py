@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from course_lib.teaching.checking.exercise import Budget
 from course_lib.teaching.checking.runner import Failed
-from course_lib.teaching.exercise import Budget
 
 if TYPE_CHECKING:
     from course_lib.teaching.triton_checks.records import Trace

@@ -24,7 +24,7 @@ from course_lib.teaching.triton_checks.advice import advised
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from course_lib.teaching.exercise import Exercise
+    from course_lib.teaching.checking.exercise import Exercise
     from course_lib.teaching.triton_checks.memory import Memory
     from course_lib.teaching.triton_checks.records import Launch
 

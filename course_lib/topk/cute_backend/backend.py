@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 
 from course_lib.interop.readonly import const_address
+from course_lib.topk.formats import BF16, FP16, FP32, VECTOR_BYTES, Order
 from course_lib.topk.launching import Launcher
 from course_lib.topk.rows import flatten_last_dim
 
 from . import compiled, rules
 from .launchers import launcher
-from .variants import BF16, FP16, FP32, VECTOR_BYTES, Order
 
 FORMATS = {torch.float32: FP32, torch.bfloat16: BF16, torch.float16: FP16}
 

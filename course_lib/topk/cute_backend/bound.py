@@ -8,8 +8,10 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Int32, Uint32
 
-from . import hardware, team
-from .keys import best_key
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import best_key
+
+from . import team
 from .variants import WORDS, Select
 from .windows import bin_shift, clear_coarse, shared_crossing
 

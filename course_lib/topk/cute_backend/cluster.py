@@ -8,10 +8,13 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Int32, Int64
 
-from . import hardware, team
-from .keys import LOWEST_KEY, floor_of
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import LOWEST_KEY, floor_of
+from course_lib.topk.formats import VECTOR_BYTES
+
+from . import team
 from .team import FIRST, LAST
-from .variants import RIVALS, VECTOR_BYTES, Select, log2
+from .variants import RIVALS, Select, log2
 
 NOTES, COUNTS, CANDIDATES = range(3)  # the mailboxes, each good for one use
 PLACE_BITS = 16

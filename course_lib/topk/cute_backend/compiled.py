@@ -14,7 +14,7 @@ import cutlass.cute as cute
 import tvm_ffi
 from platformdirs import user_cache_path
 
-from course_lib.collector import no_collections
+from course_lib.garbage_collection import no_collections
 
 from . import lanes_kernel, maxima_kernel, select_kernel
 from .variants import Lanes, Maxima, Select, Variant

@@ -11,8 +11,10 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Int32, Int64
 
-from . import cluster, hardware, team
-from .keys import LOWEST_KEY, floor_of, key_in, key_of, pack
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import LOWEST_KEY, floor_of, key_in, key_of, pack
+
+from . import cluster, team
 from .rows import Row, still_in
 from .rulers import FINENESS, Ruler, bin_of, ruler
 from .team import FULLEST, GUIDED, INSIDE, KEPT

@@ -4,9 +4,11 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Int32, Int64
 
-from . import cluster, hardware, team
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import LOWEST_KEY, floor_of, key_in
+
+from . import cluster, team
 from .counting import survivor
-from .keys import LOWEST_KEY, floor_of, key_in
 from .rows import Answer, Row, write_candidate
 from .survivors import Found
 from .team import KEPT

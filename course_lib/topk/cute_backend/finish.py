@@ -4,9 +4,11 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Int32
 
-from . import cluster, hardware, team
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import key_of
+
+from . import cluster, team
 from .counting import clear_counts, sort_into_bins
-from .keys import key_of
 from .rows import Answer, Row, load_bits, write, write_candidate
 from .rulers import Ruler, bin_of, ruler
 from .slices import ties_left

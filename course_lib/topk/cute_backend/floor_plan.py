@@ -8,7 +8,9 @@ launch asks for, so each comes last in its part.
 
 from typing import Any, NamedTuple
 
-from .variants import LINE_BYTES, RIVALS, VECTOR_BYTES, Select
+from course_lib.topk.formats import VECTOR_BYTES
+
+from .variants import LINE_BYTES, RIVALS, Select
 
 
 class Offsets(NamedTuple):

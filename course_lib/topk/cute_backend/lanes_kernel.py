@@ -9,11 +9,14 @@ import cutlass.cute as cute
 from cuda.bindings.driver import CUstream
 from cutlass import Int16, Int32, Int64, Uint32
 
-from . import hardware, team
-from .keys import best_of
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import best_of
+from course_lib.topk.formats import VECTOR_BYTES, Order
+
+from . import team
 from .rows import Row, answer_at, load_bits, load_vector, loose_index, row_at, write
 from .tickets import HIGH_HALVES, LOW_HALVES, choose, keys_of, true_place
-from .variants import VECTOR_BYTES, WORDS, Lanes, Order, log2
+from .variants import WORDS, Lanes, log2
 
 
 def maxima_of(vectors: list[list[Int32]], order: Order) -> list[Int32]:

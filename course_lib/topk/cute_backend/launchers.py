@@ -5,10 +5,11 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from course_lib.topk.formats import VECTOR_BYTES
 from course_lib.topk.launching import Launcher, address_of, allocator, stream_finder
 
 from .rules import Step
-from .variants import VECTOR_BYTES, Lanes, Select, Variant
+from .variants import Lanes, Select, Variant
 
 Kernels = Callable[[Variant], Callable[..., None]]
 

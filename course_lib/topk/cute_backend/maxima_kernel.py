@@ -10,8 +10,10 @@ import cutlass.cute as cute
 from cuda.bindings.driver import CUstream
 from cutlass import Int32, Int64
 
-from . import hardware, team
-from .keys import best_key, bits_of
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import best_key, bits_of
+
+from . import team
 from .rows import load_vector, row_at
 from .variants import GROUP_VECTORS, TILE_VECTORS, WARP, WORDS, Maxima
 

@@ -7,7 +7,9 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Int32
 
-from . import hardware, team
+from course_lib.topk.cute_helpers import instructions as hardware
+
+from . import team
 from .variants import log2
 
 

@@ -6,10 +6,11 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Int32, Int64
 
+from course_lib.topk.cute_helpers.keys import floor_of, key_in
+
 from . import team
 from .bound import find_bound
 from .counting import clear_counts
-from .keys import floor_of, key_in
 from .rows import Row
 from .slices import contenders
 from .survivors import Found, keep_survivors, pool, start_pass

@@ -9,9 +9,10 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Int32, Int64, Uint64
 
+from course_lib.topk.cute_helpers.keys import floor_of
+
 from . import cluster, team
 from .counting import survivor
-from .keys import floor_of
 from .passes import Aim, bound_and_filter, first_aim
 from .rows import Row
 from .survivors import Found, window_of

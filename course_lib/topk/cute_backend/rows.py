@@ -6,9 +6,11 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Int32, Int64
 
-from . import hardware
-from .keys import bits_of, index_in, key_in
-from .variants import VECTOR_BYTES, Order, log2
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import bits_of, index_in, key_in
+from course_lib.topk.formats import VECTOR_BYTES, Order
+
+from .variants import log2
 
 
 class Ceiling(NamedTuple):

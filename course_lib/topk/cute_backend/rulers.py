@@ -5,8 +5,9 @@ from typing import NamedTuple
 import cutlass.cute as cute
 from cutlass import Int32, Int64, Uint32
 
-from . import hardware
-from .keys import key_in
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import key_in
+
 from .windows import Window
 
 FINENESS = 256  # a guide counts in steps of this part of a bin

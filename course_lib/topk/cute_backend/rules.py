@@ -12,6 +12,8 @@ too few or too long for that     maxima first, then select on those, then a seco
 import math
 from typing import NamedTuple
 
+from course_lib.topk.formats import Order
+
 from .sizing import (
     H100,
     Card,
@@ -24,17 +26,7 @@ from .sizing import (
     team_for,
     tiles_of,
 )
-from .variants import (
-    GROUP_VECTORS,
-    TILE_VECTORS,
-    WARP,
-    WORDS,
-    Lanes,
-    Maxima,
-    Order,
-    Select,
-    Variant,
-)
+from .variants import GROUP_VECTORS, TILE_VECTORS, WARP, WORDS, Lanes, Maxima, Select, Variant
 
 __all__ = ["H100", "Card", "Step", "steps_for"]
 

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from course_lib.topk.formats import Order
+
 from . import odds
 from .floor_plan import room_in
-from .variants import HELD, TILE_VECTORS, WARP, WORDS, Order, Select, log2
+from .variants import HELD, TILE_VECTORS, WARP, WORDS, Select, log2
 
 
 class Card(NamedTuple):

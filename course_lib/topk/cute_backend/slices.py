@@ -8,11 +8,14 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Int32, Int64
 
-from . import cluster, hardware, team
-from .keys import index_in, key_in, key_of, pack, shortfalls, sign_mask
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import index_in, key_in, key_of, pack, shortfalls, sign_mask
+from course_lib.topk.formats import Order
+
+from . import cluster, team
 from .rows import Answer, Ceiling, Row
 from .tiles import Tiles, locate
-from .variants import WORDS, Order, Select, log2
+from .variants import WORDS, Select, log2
 
 
 def open_ceiling(order: Order) -> Int64:

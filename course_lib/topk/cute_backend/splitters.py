@@ -8,8 +8,10 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Int32, Int64
 
-from . import hardware, team
-from .keys import LOWEST_KEY, floor_of
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import LOWEST_KEY, floor_of
+
+from . import team
 from .variants import RIVALS, Select, log2
 
 

@@ -12,13 +12,24 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Int32
 
-from . import cluster, hardware, team
-from .keys import LOWEST_KEY, best_of, floor_of, key_in, key_of, pack, shortfalls
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import (
+    LOWEST_KEY,
+    best_of,
+    floor_of,
+    key_in,
+    key_of,
+    pack,
+    shortfalls,
+)
+from course_lib.topk.formats import Order, signed
+
+from . import cluster, team
 from .rows import Row, load_bits, loose_index, still_in
 from .slices import capped, contenders
 from .team import BEST, KEPT, PIVOT
 from .tiles import Tiles, arrived, fetch, home, locate, look_ahead
-from .variants import WORDS, Order, Select, signed
+from .variants import WORDS, Select
 from .windows import Window, clear_coarse, tally, window
 
 

@@ -7,7 +7,8 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Int16, Int32, Int64, Uint32
 
-from . import hardware
+from course_lib.topk.cute_helpers import instructions as hardware
+
 from .floor_plan import offsets, whole_lines
 from .variants import RIVALS, WARP, WORDS, Select
 

@@ -11,9 +11,12 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Int32, Uint32
 
-from . import hardware, network, team
-from .keys import pack, sign_mask
-from .variants import Lanes, Order
+from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.keys import pack, sign_mask
+from course_lib.topk.formats import Order
+
+from . import network, team
+from .variants import Lanes
 
 LEAST, GREATEST = -(2**31), 2**31 - 1
 LOW_HALVES, HIGH_HALVES = 0x5410, 0x7632  # of two words, for `hardware.permute_bytes`

@@ -12,7 +12,9 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Int32, Int64
 
-from . import hardware, team
+from course_lib.topk.cute_helpers import instructions as hardware
+
+from . import team
 from .rows import Row, vector_address
 from .variants import GROUP_VECTORS, TILE_VECTORS, WORDS, Select, log2
 

@@ -8,7 +8,9 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Int32, Int64, Uint64
 
-from . import hardware, team
+from course_lib.topk.cute_helpers import instructions as hardware
+
+from . import team
 from .team import PIVOT, THROUGH
 from .variants import WARP, Select, log2
 

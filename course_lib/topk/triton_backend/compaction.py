@@ -5,10 +5,9 @@ from __future__ import annotations
 import triton
 import triton.language as tl
 
-from course_lib.topk.triton_backend.keys import order_key
 from course_lib.topk.triton_backend.output import Output, offset_of
-from course_lib.topk.triton_backend.radix import compact
 from course_lib.topk.triton_backend.rows import View, index_at, load_padded
+from course_lib.topk.triton_helpers import compact, order_key
 
 HAND = tl.constexpr(8)  # the positions of a tile for each thread
 ABOVE, TIED = tl.constexpr(2), tl.constexpr(1)

@@ -9,7 +9,6 @@ import torch
 import triton
 import triton.language as tl
 
-from course_lib.topk.triton_backend.keys import highest, lowest
 from course_lib.topk.triton_backend.rows import (
     Rows,
     View,
@@ -18,6 +17,7 @@ from course_lib.topk.triton_backend.rows import (
     band_for,
     index_at,
 )
+from course_lib.topk.triton_helpers import highest, lowest
 
 TILE = 1024
 

@@ -14,10 +14,10 @@ import triton.language as tl
 
 from course_lib.topk.triton_backend.compaction import store_winners, tally
 from course_lib.topk.triton_backend.counting import count_bytes
-from course_lib.topk.triton_backend.keys import key_type, lowest
 from course_lib.topk.triton_backend.output import Output
 from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys, row_and_part
 from course_lib.topk.triton_backend.schedule import Buffer
+from course_lib.topk.triton_helpers import digit_of, key_type, lowest, pivot_digit
 
 TILE = 1024
 WARPS = 2
@@ -25,13 +25,6 @@ STORE_WARPS = 4
 MOST_PARTS = 2048
 ENOUGH_BLOCKS = 4096
 TAIL = tl.constexpr(2**48 - 1)  # the bytes of a 64-bit key that follow its first two
-
-
-@triton.jit
-def digit_of(keys: tl.tensor, place: tl.tensor) -> tl.tensor:
-    """Byte `place` of each key, from the top. The sign is flipped, so digits order as keys do."""
-    shift = keys.dtype.primitive_bitwidth - 8 - 8 * place
-    return ((keys ^ lowest(keys.dtype)) >> shift).to(tl.int32) & 255
 
 
 @triton.jit
@@ -46,15 +39,6 @@ def has_digits(keys: tl.tensor, key: tl.tensor, places: tl.tensor) -> tl.tensor:
     """Which of `keys` start with the same `places` digits as `key`."""
     decided = tl.full((), -256, tl.int64) << (key.dtype.primitive_bitwidth - 8 - 8 * places)
     return (keys ^ key) & decided.to(key.dtype) == 0
-
-
-@triton.jit
-def pivot_digit(histogram: tl.tensor, k: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
-    """The digit of the k-th greatest key, and how many winners have that digit."""
-    digit = tl.arange(0, histogram.numel)
-    reaching = tl.sum(histogram) - tl.cumsum(histogram, axis=0) + histogram
-    pivot = tl.max(tl.where(reaching >= k, digit, 0))
-    return pivot, k - tl.sum(tl.where(digit > pivot, histogram, 0))
 
 
 @triton.jit

@@ -11,16 +11,19 @@ import triton.language as tl
 
 from course_lib.topk.triton_backend.compaction import HAND, store_winners
 from course_lib.topk.triton_backend.counting import count_bytes
-from course_lib.topk.triton_backend.keys import key_type, lowest
 from course_lib.topk.triton_backend.output import Output
 from course_lib.topk.triton_backend.radix_blocks import (
-    digit_of,
     has_digits,
-    pivot_digit,
     with_digit,
 )
 from course_lib.topk.triton_backend.rows import FEW_ROWS, Rows, View, index_at, load_keys
 from course_lib.topk.triton_backend.schedule import Buffer
+from course_lib.topk.triton_helpers import (
+    digit_of,
+    key_type,
+    lowest,
+    pivot_digit,
+)
 
 SHORTEST_ROW = 2048  # up to here, `radix` is as quick
 

@@ -16,8 +16,8 @@ from course_lib.interop.triton_lists import PackedInfos, pick
 from course_lib.topk.triton_backend import radix
 from course_lib.topk.triton_backend.network import best_indices
 from course_lib.topk.triton_backend.output import Output, write_ranked
-from course_lib.topk.triton_backend.radix import store_best
 from course_lib.topk.triton_backend.rows import View, load_keys
+from course_lib.topk.triton_helpers import store_best
 
 PER_LAUNCH = 64
 LARGEST_K = 2048

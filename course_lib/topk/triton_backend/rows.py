@@ -12,8 +12,8 @@ import triton.language as tl
 from torch import Tensor
 
 from course_lib.layout import Layout, coalesce, leaves
-from course_lib.topk.triton_backend.keys import key_type, order_key, worst_bits
 from course_lib.topk.triton_backend.schedule import Buffer, Schedule
+from course_lib.topk.triton_helpers import key_type, order_key, worst_bits
 
 FEW_ROWS = 256  # about as many as run at once; with fewer, a launch costs more than it saves
 LONGEST_32_BIT_ROW = 2**30  # leaves room for the last tile to hang over the end

@@ -4,7 +4,7 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Float32, Int32, Int64, Uint32
 
-from course_lib.topk.cute_backend import hardware
+from course_lib.topk.cute_helpers import instructions as hardware
 
 THREADS = 64
 arch = cute.arch

@@ -5,7 +5,8 @@ import pytest
 pytest.importorskip("cutlass")
 
 from course_lib.topk.cute_backend import compiled
-from course_lib.topk.cute_backend.variants import BF16, FP16, FP32, Lanes, Maxima, Order, Select
+from course_lib.topk.cute_backend.variants import Lanes, Maxima, Select
+from course_lib.topk.formats import BF16, FP16, FP32, Order
 
 
 @pytest.mark.parametrize(

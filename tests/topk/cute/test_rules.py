@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course_lib.teaching.simulator import backend_module
+from course_lib.topk import formats
 
 rules, variants, odds, team = map(backend_module, ("rules", "variants", "odds", "team"))
-FP32, BF16 = variants.Order(variants.FP32, True), variants.Order(variants.BF16, True)
+FP32, BF16 = formats.Order(formats.FP32, True), formats.Order(formats.BF16, True)
 SHARED_BYTES = {  # the most that a block may ask for
     rules.H100: 227 * 1024,
     rules.Card("sm_80", 108, False, 164 * 1024): 163 * 1024,
@@ -50,7 +51,7 @@ def test_every_launch_fits_the_card_and_covers_its_row(rows, n, k, order, card, 
             assert n - 1 <= variant.mask
             assert k <= variant.lanes <= 32 and threads in (64, 128, 256, 512)
             assert variant.lanes == 32 or not variant.popping
-            assert threads * variant.room * variants.VECTOR_BYTES <= SHARED_BYTES[card]
+            assert threads * variant.room * formats.VECTOR_BYTES <= SHARED_BYTES[card]
 
 
 @pytest.mark.parametrize("order", [FP32, BF16], ids=["32 bits", "16 bits"])

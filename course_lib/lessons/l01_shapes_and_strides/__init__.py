@@ -1,0 +1,1 @@
+"""Lesson 01: offsets, strides, and views that move no data."""

@@ -1,0 +1,1 @@
+"""Lesson 02: indices, nested coordinates, tiled storage and slices."""

@@ -1,0 +1,1 @@
+"""Lesson 03: coalesce, composition, complement and the inverse."""

@@ -1,0 +1,1 @@
+"""Lesson 04: sectors, tiles, and thread-value layouts."""

@@ -1,0 +1,1 @@
+"""Lesson 05: bank conflicts, padding and swizzles."""

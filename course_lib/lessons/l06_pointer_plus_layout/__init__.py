@@ -1,0 +1,1 @@
+"""Lesson 06: pointers, tensors, and where their storage comes from."""

@@ -1,0 +1,1 @@
+"""Lesson 07: accessors with no memory, predication, copy and gemm."""

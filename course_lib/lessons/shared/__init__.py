@@ -1,0 +1,1 @@
+"""Cases and pictures that several lessons use."""

@@ -1,0 +1,1 @@
+"""What runs inside a lesson's notebook: its calls, its timing cells, and skipped cells."""

@@ -1,0 +1,94 @@
+"""Timing cells: measured where there is a GPU, and read from benchmarks/results/ where not."""
+
+import json
+import os
+import platform
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from course_lib.teaching import material
+from course_lib.teaching.machine import gpu_suits_the_dsl, has_gpu, is_installed
+
+
+class Timings(dict[str, float]):
+    """Figures by label. `stored` is true if they were measured earlier, on another machine."""
+
+    def __init__(self, record: Mapping[str, Any], obstacle: str) -> None:
+        super().__init__(record["values"])
+        self.unit: str = record["unit"]
+        self.machine: dict[str, str] = record["machine"]
+        self.obstacle, self.stored = obstacle, bool(obstacle)
+
+    @property
+    def caption(self) -> str:
+        if not self:
+            return f"{self.obstacle}, and this measurement has not been stored."
+        where = f"{self.machine['device']} (torch {self.machine['torch']})"
+        if self.stored:
+            return f"{self.obstacle}, so these are stored figures, measured on an {where}."
+        return f"Measured just now on this machine's {where}."
+
+
+def _obstacle(needs: Sequence[str]) -> str:
+    """What stops this machine from measuring, if anything does."""
+    if not has_gpu():
+        return "No GPU here"
+    if missing := [module for module in needs if not is_installed(module)]:
+        return f"No {' or '.join(missing)} here"
+    if "cutlass" in needs and not gpu_suits_the_dsl():
+        return "This GPU is too old for the CuTe DSL"
+    return ""
+
+
+def _measure(measure: Callable[[], Mapping[str, Any]], unit: str) -> dict[str, Any]:
+    from course_lib.teaching import stopwatch
+
+    values = {
+        label: stopwatch.graph_us(*entry) if isinstance(entry, tuple) else float(entry)
+        for label, entry in measure().items()
+    }
+    return {
+        "machine": stopwatch.machine() | {"python": platform.python_version()},
+        "unit": unit,
+        "values": {label: round(value, 3) for label, value in values.items()},
+    }
+
+
+def timings(
+    name: str,
+    measure: Callable[[], Mapping[str, Any]],
+    *,
+    needs: Sequence[str] = (),
+    unit: str = "µs",
+    chart: bool = True,
+) -> Timings:
+    """Show, and return, the figures that `measure` gives on a GPU.
+
+    `measure` is called only if there is one. It maps each label to a number, or to a pair
+    `(call, input)`, which is timed in a CUDA graph. With no GPU the figures come from
+    benchmarks/results/NAME.json. Setting COURSE_RECORD to a folder writes that file there.
+    They also do where a module that `measure` `needs` ("triton", "cutlass") cannot run.
+    """
+    stored = material.RESULTS / f"{name}.json"
+    obstacle = _obstacle(needs)
+    if not obstacle:
+        record = _measure(measure, unit)
+        if folder := os.environ.get("COURSE_RECORD"):
+            Path(folder).mkdir(parents=True, exist_ok=True)
+            Path(folder, stored.name).write_text(json.dumps(record, indent=2) + "\n")
+    elif stored.exists():
+        record = json.loads(stored.read_bytes())
+    else:
+        record = {"machine": {}, "unit": unit, "values": {}}
+    figures = Timings(record, obstacle)
+    print(figures.caption)
+    if chart and figures:
+        from course_lib.teaching.display.pages import show_picture
+        from course_lib.teaching.figures import bars
+
+        words = "\n".join(
+            f"{label}: {value:,.1f} {figures.unit}" for label, value in figures.items()
+        )
+        show_picture(bars(figures, figures.unit), words)
+    return figures
