@@ -15,6 +15,8 @@ import triton.language as tl
 from triton.runtime.interpreter import TensorHandle
 from triton.runtime.jit import mangle_type
 
+from course_lib.interop.storages import as_bytes
+
 
 class ScratchStorage:
     """Lends the kernel a copy of a tensor's storage, and only compares it afterwards."""
@@ -62,8 +64,3 @@ class ConstPointer(tl.tensor):  # type: ignore[misc]
 
     def untyped_storage(self) -> torch.UntypedStorage:
         return self._storage
-
-
-def as_bytes(storage: torch.UntypedStorage) -> torch.Tensor:
-    """A whole storage as a tensor of bytes. A shared one stays shared."""
-    return torch.empty(0, dtype=torch.uint8, device=storage.device).set_(storage)

@@ -21,7 +21,7 @@ from course_lib.lessons.shared.ladder_cases import (
 )
 from course_lib.teaching import cute_checks
 from course_lib.teaching.catalog import Exercise, Lesson, Mistake
-from course_lib.teaching.triton_checks.budgets import traffic_budget
+from course_lib.teaching.kernel_checks.budgets import traffic_budget
 
 BENCHES, FILTERS = f"{PACKAGE}.benches", f"{PACKAGE}.filters"
 

@@ -20,7 +20,7 @@ from course_lib.lessons.shared.ladder_cases import (
 )
 from course_lib.teaching import cute_checks
 from course_lib.teaching.catalog import Budget, Exercise, Lesson, Mistake
-from course_lib.teaching.triton_checks.budgets import Meter
+from course_lib.teaching.kernel_checks.budgets import Meter
 
 CLUSTERS, SECOND_LOOK = f"{PACKAGE}.clusters", f"{PACKAGE}.second_look"
 LAST_BARRIER = "    sync_cluster()  # A block's shared memory vanishes when it ends.\n"

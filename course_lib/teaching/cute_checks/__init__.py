@@ -7,7 +7,7 @@ from course_lib.teaching.cute_checks.arguments import Output, Scratch
 from course_lib.teaching.cute_checks.budgets import bank_conflicts, barriers, requests, sectors
 from course_lib.teaching.cute_checks.device import on_gpu
 from course_lib.teaching.cute_checks.runner import CuteRunner
-from course_lib.teaching.triton_checks.comparing import describe_case, same_tensors
+from course_lib.teaching.kernel_checks.comparing import describe_case, same_tensors
 
 __all__ = [
     "CuteRunner",

@@ -3,7 +3,7 @@
 from typing import Any
 
 from course_lib.teaching.checking.exercise import Budget
-from course_lib.teaching.triton_checks.budgets import Limit, Meter
+from course_lib.teaching.kernel_checks.budgets import Limit, Meter
 
 
 def _budget(unit: str, limit: Limit, buffer: str | None = None) -> Budget:

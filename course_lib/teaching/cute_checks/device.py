@@ -88,7 +88,7 @@ def launch_on_gpu(function: Any, *args: Any) -> Any:
     """Copy a case to the GPU, run it there, and bring its outputs back."""
     import torch
 
-    from course_lib.teaching.triton_checks.runner import copy_to
+    from course_lib.teaching.kernel_checks.tensors import copy_to
 
     made = [a.make("cuda") if isinstance(a, Scratch) else copy_to("cuda", a) for a in args]
     on_gpu(function, *made)()

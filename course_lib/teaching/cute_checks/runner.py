@@ -18,9 +18,9 @@ from course_lib.teaching.checking import learner_code
 from course_lib.teaching.checking.runner import Failed, Runner, import_file
 from course_lib.teaching.cute_checks import device
 from course_lib.teaching.cute_checks.arguments import Output, Scratch, outputs
+from course_lib.teaching.kernel_checks.budgets import charge
+from course_lib.teaching.kernel_checks.comparing import describe_case
 from course_lib.teaching.machine import is_installed
-from course_lib.teaching.triton_checks.budgets import charge
-from course_lib.teaching.triton_checks.comparing import describe_case
 
 if TYPE_CHECKING:
     from course_lib.teaching.checking.exercise import Budget, Exercise

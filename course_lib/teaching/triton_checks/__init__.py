@@ -8,8 +8,9 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from course_lib.teaching.triton_checks.budgets import bytes_copied, passes, traffic_budget
-from course_lib.teaching.triton_checks.comparing import close_tensors, describe_case, same_tensors
+from course_lib.teaching.kernel_checks.budgets import traffic_budget
+from course_lib.teaching.kernel_checks.comparing import close_tensors, describe_case, same_tensors
+from course_lib.teaching.triton_checks.budgets import bytes_copied, passes
 from course_lib.teaching.triton_checks.runner import TritonRunner
 
 if TYPE_CHECKING:

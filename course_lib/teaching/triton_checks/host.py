@@ -7,17 +7,12 @@ from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves
 
+from course_lib.teaching.kernel_checks.tensors import tensors_in
 from course_lib.teaching.triton_checks.memory import POISON, Memory
 
 _UNINITIALISED = {"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided"}
 _PICKS = {"__getitem__", "gather", "index_select", "take", "take_along_dim"}
-
-
-def tensors_in(value: Any) -> list[torch.Tensor]:
-    """The tensors in a value, however deep in tuples, lists and dicts."""
-    return [leaf for leaf in tree_leaves(value) if isinstance(leaf, torch.Tensor)]
 
 
 class HostWatcher(TorchFunctionMode):

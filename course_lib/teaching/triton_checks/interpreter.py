@@ -31,7 +31,8 @@ from triton.runtime.jit import JITFunction, KernelParam
 
 from course_lib.interop.readonly import any_cow
 from course_lib.teaching.checking.runner import Failed
-from course_lib.teaching.triton_checks.host import HostWatcher, tensors_in
+from course_lib.teaching.kernel_checks.tensors import tensors_in
+from course_lib.teaching.triton_checks.host import HostWatcher
 from course_lib.teaching.triton_checks.language import (
     TRITON_FOLDER,
     as_interpreted,

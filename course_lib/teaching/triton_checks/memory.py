@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from course_lib.interop.readonly import const_address
-from course_lib.interop.readonly_interpreter import as_bytes
+from course_lib.interop.storages import as_bytes
 from course_lib.teaching.triton_checks.records import Access, Argument, KernelFault, Trace
 
 POISON = 0x7B  # four of these make about 1.3e36 as a float32, and 2,071,690,107 as an int32

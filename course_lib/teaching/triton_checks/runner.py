@@ -6,19 +6,19 @@ where there is a GPU, and only a kernel that has kept within its tensors gets to
 
 from __future__ import annotations
 
-import copy
 import os
 import sys
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from course_lib.teaching.checking.learner_code import explain
 from course_lib.teaching.checking.runner import Failed, Runner
+from course_lib.teaching.kernel_checks import budgets, comparing
 from course_lib.teaching.machine import has_gpu
-from course_lib.teaching.triton_checks import budgets, comparing
 from course_lib.teaching.triton_checks.advice import advised
 
 if TYPE_CHECKING:
@@ -66,6 +66,7 @@ class TritonRunner(Runner):
         self._progress = _Progress()
 
     def observe(self, exercise: Exercise, function: Any, case: tuple[Any, ...]) -> Any:
+        from course_lib.teaching.kernel_checks.tensors import copy_to
         from course_lib.teaching.triton_checks.interpreter import watched
         from course_lib.teaching.triton_checks.records import KernelFault
 
@@ -83,7 +84,7 @@ class TritonRunner(Runner):
             if (reason := explain(error)) == advised(reason):
                 raise
             raise Failed(advised(reason)) from error
-        comparing.latest[:] = [memory]
+        comparing.culprits[:] = [partial(_culprit, memory)]
         budgets.charge(exercise.budget, memory.trace, case)
         self._progress.runs.append(_Run(function, case, result, memory.trace.launches))
         return result
@@ -98,7 +99,7 @@ class TritonRunner(Runner):
         if not has_gpu():
             progress.how += ", and compiled for an H100"
             return
-        comparing.latest.clear()
+        comparing.culprits.clear()
         deadline = time.monotonic() + GPU_SECONDS
         progress.how = "ran on the GPU, after the interpreter had checked every access"
         for done, run in enumerate(reversed(runs), start=1):  # the largest cases first
@@ -108,6 +109,8 @@ class TritonRunner(Runner):
                 break
 
     def _run_on_gpu(self, exercise: Exercise, run: _Run) -> None:
+        from course_lib.teaching.kernel_checks.tensors import copy_to
+
         self._progress.gpu_in_doubt = True  # after an illegal access this process has no GPU
         try:
             result = copy_to("cpu", _call(exercise, run.function, copy_to("cuda", run.case)))
@@ -133,30 +136,16 @@ def _call(exercise: Exercise, function: Any, case: tuple[Any, ...]) -> Any:
     return exercise.observe(function, *case) if exercise.observe else function(*case)
 
 
-def copy_to(device: str, value: Any) -> Any:
-    """A deep copy whose tensors keep their strides, their offsets and their copy-on-write."""
-    import torch
-
-    from course_lib.interop.readonly import any_cow
-    from course_lib.interop.readonly_interpreter import as_bytes
-    from course_lib.teaching.triton_checks.host import tensors_in
-
-    storages: dict[int, torch.UntypedStorage] = {}
-
-    def moved(tensor: Tensor) -> Tensor:
-        old = tensor.untyped_storage()
-        if id(old) not in storages:
-            data = as_bytes(old).to(device, copy=True)
-            storages[id(old)] = (data._lazy_clone() if any_cow(tensor) else data).untyped_storage()
-        empty = torch.empty(0, dtype=tensor.dtype, device=device)
-        return empty.set_(storages[id(old)], tensor.storage_offset(), tensor.shape, tensor.stride())
-
-    return copy.deepcopy(value, {id(tensor): moved(tensor) for tensor in tensors_in(value)})
+def _culprit(memory: Memory, result: Tensor, index: Any) -> tuple[str, int | None] | None:
+    if (number := memory.last_writer(result)[index]) < 0:
+        return None
+    store = memory.trace.accesses[number]
+    return store.who, store.line if store.in_source else None
 
 
 def _inspect(memory: Memory, result: Any) -> None:
     """Every element of the result was written, by kernels that left their inputs alone."""
-    from course_lib.teaching.triton_checks.host import tensors_in
+    from course_lib.teaching.kernel_checks.tensors import tensors_in
 
     outputs, trace = tensors_in(result), memory.trace
     if any(output.numel() for output in outputs) and not trace.of_kind("store", "atomic"):

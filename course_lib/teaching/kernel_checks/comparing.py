@@ -1,7 +1,8 @@
-"""Comparing tensors, and saying which program stored the first wrong element."""
+"""Comparing tensors, and saying who stored the first wrong element."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from course_lib.teaching.checking.runner import Failed, equal
@@ -9,12 +10,10 @@ from course_lib.teaching.checking.runner import Failed, equal
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from course_lib.teaching.triton_checks.memory import Memory
-
 EXCERPT = 8  # elements shown of a long result
 
-latest: list[Memory] = []
-"""The memory of the run that ended last, which is the one whose result is being compared."""
+culprits: list[Callable[[Tensor, tuple[int, ...]], tuple[str, int | None] | None]] = []
+"""A runner may leave a function here that says who stored an element, and at which line."""
 
 
 def same_tensors(expected: Any, actual: Any) -> bool:
@@ -98,9 +97,7 @@ def _number(value: float) -> str:
 
 
 def _with_culprit(message: str, actual: Tensor, index: tuple[int, ...]) -> Failed:
-    for memory in latest:
-        if (number := memory.last_writer(actual)[index]) >= 0:
-            store = memory.trace.accesses[number]
-            line = store.line if store.in_source else None
-            return Failed(f"{message} It was stored by {store.who}.", line=line)
+    for find in culprits:
+        if found := find(actual, index):
+            return Failed(f"{message} It was stored by {found[0]}.", line=found[1])
     return Failed(message)
