@@ -62,7 +62,7 @@ class Runner:
     needs: tuple[str, ...] = ()
     """Modules without which the check is skipped."""
     seconds: float = 8
-    """The whole check's time limit, the worker's start included."""
+    """The limit on the whole check's CPU time, the worker's start included; and on its sleep."""
     megabytes: int = 1024
     """The limit on the resident memory of the worker and its children."""
     witnesses: int = 12

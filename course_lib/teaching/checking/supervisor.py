@@ -1,4 +1,7 @@
-"""Running the worker under limits on time, memory and output, so that no file harms the caller."""
+"""Running the worker under limits on time, memory and output, so that no file harms the caller.
+
+The time that counts is the check's own, so a busy machine makes a verdict late but never wrong.
+"""
 
 import contextlib
 import json
@@ -21,6 +24,7 @@ from course_lib.teaching.checking import learner_code
 from course_lib.teaching.checking.exercise import Exercise
 from course_lib.teaching.checking.result import Result
 from course_lib.teaching.checking.runner import Runner
+from course_lib.teaching.checking.usage import Usage, family
 
 OUTPUT_LIMIT = 16 * 2**20
 _SLOW = "If this machine is just slow, set COURSE_PATIENCE=3 to allow three times as long."
@@ -63,7 +67,7 @@ class Supervisor:
         pictures: bool = False,
         waiting: Callable[[float], None] = lambda seconds: None,
     ) -> Result:
-        """Judge a snapshot of a file. `waiting` is told the seconds gone, many times a second."""
+        """Judge a snapshot of a file. `waiting` is told the seconds used, many times a second."""
         scratch = Path(tempfile.mkdtemp(dir=self._folder.name))
         path = scratch / "yours" / exercise.file.name
         path.parent.mkdir()
@@ -74,18 +78,18 @@ class Supervisor:
             self._purpose = purpose
         worker = self._worker = self._worker or self._start()
         job = dict(lesson=exercise.lesson, name=exercise.name, path=str(path), scratch=str(scratch))
+        usage = Usage(worker.pid)
         assert worker.stdin
         with contextlib.suppress(OSError):  # a worker that has died is reported below
             worker.stdin.write(json.dumps(job | {"pictures": pictures}).encode() + b"\n")
 
-        started = time.monotonic()
         while not (scratch / "answer").exists():
-            seconds = time.monotonic() - started
-            if reason := self._reason_to_stop(worker, exercise.runner, seconds):
+            usage.read()
+            if reason := self._reason_to_stop(worker, exercise.runner, usage):
                 self._stop()
                 return _post_mortem(exercise, reason, path, scratch)
-            waiting(seconds)
-            time.sleep(0.01 if seconds < 1 else 0.04)
+            waiting(usage.seconds)
+            time.sleep(0.02)
         answer = json.loads((scratch / "answer").read_text())
         result = Result(**answer["result"])
         if answer["spent"] or not (result.status == "passed" or self._trusted):
@@ -95,6 +99,7 @@ class Supervisor:
     def _start(self) -> "subprocess.Popen[bytes]":
         environment = os.environ | {"HYPOTHESIS_STORAGE_DIRECTORY": self._folder.name}
         environment["PYTHONHASHSEED"] = "0"  # the same file gets the same verdict
+        environment.setdefault("OMP_NUM_THREADS", "1")  # the cases are small, and idle threads spin
         environment.pop("TRITON_INTERPRET", None)  # the runner decides
         if search_path := environment.get("PYTHONPATH"):
             folders = map(os.path.abspath, search_path.split(os.pathsep))
@@ -111,36 +116,31 @@ class Supervisor:
                 start_new_session=True,
             )
 
-    def _family(self) -> list[psutil.Process]:
-        with contextlib.suppress(psutil.Error):
-            if self._worker and self._worker.returncode is None:
-                worker = psutil.Process(self._worker.pid)
-                return [worker, *worker.children(recursive=True)]
-        return []
-
     def _stop(self) -> None:
-        for process in self._family():
+        if not self._worker:
+            return
+        for process in family(self._worker.pid) if self._worker.returncode is None else ():
             with contextlib.suppress(psutil.Error):
                 process.kill()
-        if self._worker:
-            self._worker.communicate()
-            self._worker = None
+        self._worker.communicate()
+        self._worker = None
 
     def _reason_to_stop(
-        self, worker: "subprocess.Popen[bytes]", runner: Runner, seconds: float
+        self, worker: "subprocess.Popen[bytes]", runner: Runner, usage: Usage
     ) -> str:
         if (code := worker.poll()) is not None:
             cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
             last_words = learner_code.clip(self._output.read_text(errors="replace")[-400:])
             return f"Python crashed or was ended while running your code ({cause}). {last_words}"
         limit = runner.time_limit
-        if seconds > limit:
+        if usage.working > limit:
             return f"Your code was stopped after {limit:g} seconds. Is a loop endless? {_SLOW}"
+        if usage.asleep > limit:
+            return f"Your code was stopped after {limit:g} seconds asleep. What does it wait for?"
         if self._output.stat().st_size > OUTPUT_LIMIT:
             return f"Your code printed more than {OUTPUT_LIMIT >> 20} MB. Is a loop endless?"
-        with contextlib.suppress(psutil.Error):
-            if sum(p.memory_info().rss for p in self._family()) > runner.megabytes * 2**20:
-                return f"Your code was stopped for using over {runner.megabytes:,} MB of memory."
+        if usage.megabytes > runner.megabytes:
+            return f"Your code was stopped for using over {runner.megabytes:,} MB of memory."
         return ""
 
 

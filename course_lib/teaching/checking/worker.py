@@ -9,6 +9,7 @@ import faulthandler
 import json
 import os
 import queue
+import signal
 import sys
 import threading
 import traceback
@@ -39,6 +40,19 @@ def _note_line(path: Path, scratch: Path, done: threading.Event) -> None:
                 break
 
 
+def _die_after(seconds: float) -> None:
+    """Should the supervisor be killed, this ends even a loop that never lets another thread run.
+
+    The seconds are CPU time, and 0 calls it off.
+    """
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    elif seconds:  # Windows has only a wall clock for this, so allow for a long wait
+        faulthandler.dump_traceback_later(20 * seconds, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def _judge(job: dict[str, Any]) -> dict[str, Any]:
     (exercise,) = (e for e in Lesson.named(job["lesson"]).exercises if e.name == job["name"])
     path, scratch = Path(job["path"]), Path(job["scratch"])
@@ -47,8 +61,7 @@ def _judge(job: dict[str, Any]) -> dict[str, Any]:
     watcher.start()
     with open(scratch / "crash", "w") as crash, open(scratch / "cases", "w") as cases:
         faulthandler.enable(crash, all_threads=False)
-        # Should the supervisor be killed, this ends even a loop that never lets another thread run.
-        faulthandler.dump_traceback_later(2 * exercise.runner.time_limit, file=crash, exit=True)
+        _die_after(2 * exercise.runner.time_limit)
 
         def announce(case: str) -> None:
             print(json.dumps(case), file=cases, flush=True)
@@ -62,7 +75,7 @@ def _judge(job: dict[str, Any]) -> dict[str, Any]:
         except Exception:
             message = f"The checker itself failed; try `course doctor`.\n{traceback.format_exc()}"
             result = Result(exercise.name, "failed", message, stopped=True)
-        faulthandler.cancel_dump_traceback_later()
+        _die_after(0)
         faulthandler.disable()
     done.set()
     watcher.join()

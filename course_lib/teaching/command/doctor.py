@@ -60,7 +60,7 @@ PARTS = [
     Part("matplotlib", "matplotlib_", _reinstall("matplotlib")),
     Part("ipywidgets", "ipywidgets_", _reinstall("ipywidgets")),
     Part("greenlet", "greenlet_", _reinstall("greenlet")),
-    Part("nbconvert", "nbconvert_", _reinstall("nbconvert nbval"), essential=False),
+    Part("slides", "slides_", _reinstall("sphinx-revealjs nbval"), essential=False),
 ]
 
 

@@ -112,13 +112,13 @@ def checker() -> str:
     return "passed a solution, with hypothesis and psutil"
 
 
-def nbconvert_() -> str:
-    import nbconvert
-    import nbformat
+def slides_() -> str:
     import nbval.plugin  # noqa: F401
 
-    nbconvert.MarkdownExporter().from_notebook_node(nbformat.v4.new_notebook())
-    return f"{nbconvert.__version__}, exported a notebook; nbval loads"
+    from course_lib.teaching import catalog, slides
+
+    slides.deck(catalog.lessons(["00"])[0])
+    return "exported a deck, with reveal.js; nbval loads"
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import nbformat
 from pygments.formatters import HtmlFormatter
 
 from course_lib.teaching import material
-from course_lib.teaching.exercise import Lesson
+from course_lib.teaching.checking.exercise import Lesson
 from course_lib.teaching.slides.cutting import cut
 
 

@@ -13,8 +13,8 @@ from typing import Any
 from bs4 import Tag
 
 from course_lib.teaching import catalog
-from course_lib.teaching.exercise import KINDS, Exercise
-from course_lib.teaching.outline import CHECK
+from course_lib.teaching.authoring.outline import CHECK
+from course_lib.teaching.checking.exercise import KINDS, Exercise
 from course_lib.teaching.slides import blocks
 from course_lib.teaching.slides.blocks import Block
 
