@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from course_lib.teaching import material
 from course_lib.teaching.checking.exercise import Budget, Exercise, Lesson, Mistake
 from course_lib.teaching.errors import CourseError
+from course_lib.teaching.migration import changes
 
 __all__ = ["Budget", "Exercise", "Lesson", "Mistake", "exercises", "find", "lessons", "select"]
 
@@ -40,6 +41,8 @@ def find(name: str) -> Exercise:
     for exercise in exercises([homes[name]]) if name in homes else ():
         if exercise.name == name:
             return exercise
+    if successor := changes().retired.get(name):
+        raise CourseError(f"The exercise {name!r} is retired: {successor!r} replaces it.")
     nearest = difflib.get_close_matches(str(name).lower(), homes, n=1, cutoff=0.4)
     advice = f"Did you mean {nearest[0]!r}?" if nearest else "`course check` lists them all."
     raise CourseError(f"There is no exercise {name!r}. {advice}")

@@ -9,6 +9,7 @@ from course_lib.teaching.checking.learner_code import same_program
 from course_lib.teaching.checking.result import Result
 from course_lib.teaching.checking.supervisor import Supervisor
 from course_lib.teaching.machine import why_unavailable
+from course_lib.teaching.migration import has_old_names
 
 FILE_LIMIT = 2**20
 
@@ -37,6 +38,9 @@ def without_running(
     if not run and (source == exercise.stub().encode() or same_program(source, exercise.stub())):
         invitation = f'. To see how it fails now: check("{exercise.name}", run=True)'
         return Result(exercise.name, "todo", exercise.title + invitation * bool(exercise.start))
+    if has_old_names(source):
+        advice = "It uses names that have moved in the library. Run `course init` to update them."
+        return Result(exercise.name, "failed", advice)
     return None
 
 

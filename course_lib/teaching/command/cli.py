@@ -37,12 +37,8 @@ def init(
     ] = None,
 ) -> None:
     """Make a workspace, or bring one up to date. Your work is never overwritten."""
-    folder = folder or Workspace.around(Path.cwd()) or Path("workspace")
-    done = Workspace(folder.expanduser()).init()
-    console.print(f"{folder}: {len(done['added'])} added, {len(done['refreshed'])} refreshed.")
-    for name in done["kept"]:
-        console.print(f"Kept your {name}. For this release's, rename yours and run this again.")
-    console.print(f"To open it, go to {folder.resolve()} and run `course lab`.")
+    workspace = Workspace.for_init(folder)
+    terminal.show_upgrade(workspace, workspace.init())
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -119,11 +115,17 @@ def solution(name: Name) -> None:
 
 
 @app.command()
-def reset(name: Name) -> None:
-    """Put an exercise back as it began. Your version is kept as a backup."""
-    exercise = _one(name)
-    backup = Workspace.find().reset(exercise)
-    console.print(f"{exercise.name} is reset." + (f" Your version: {backup}" if backup else ""))
+def reset(
+    name: Annotated[
+        str, typer.Argument(help="An exercise, or a lesson's number for its notebook.")
+    ],
+) -> None:
+    """Put an exercise or a notebook back as it began. Your version is kept as a backup."""
+    stem = Path(name).name.removesuffix(".ipynb")
+    what = catalog.lessons([stem])[0] if stem[:1].isdigit() else _one(name)
+    backup = Workspace.find().reset(what)
+    console.print(f"{what.name} is reset." + (f" Your version: {backup}" if backup else ""))
+    console.print("If it is open in JupyterLab, choose File > Reload from Disk.", style="dim")
 
 
 @app.command()
@@ -132,7 +134,7 @@ def progress() -> None:
     workspace, lessons = Workspace.find(), catalog.lessons()
     with terminal.progress_bar() as bar:
         statuses = course_map.statuses(workspace, bar.track(catalog.exercises()))
-    console.print(course_map.as_text(lessons, statuses))
+    console.print(course_map.as_text(workspace, lessons, statuses))
 
 
 @app.command()

@@ -27,12 +27,13 @@ def tally(statuses: Sequence[Status]) -> str:
     return ", ".join(f"{count} {label}" for label, count in counts.items() if count)
 
 
-def as_text(lessons: Sequence[Lesson], statuses: Statuses) -> str:
+def as_text(workspace: Workspace, lessons: Sequence[Lesson], statuses: Statuses) -> str:
     lines = []
     for lesson in lessons:
         marks = " ".join(LABELS[statuses[exercise]][0] for exercise in lesson.exercises)
         lines.append(f"{lesson.number} {lesson.title:<30} {marks}")
     lines.append(f"{tally(list(statuses.values()))}.")
+    lines += workspace.retired(lessons)
     if exercise := first_unsolved(statuses):
         lines.append(f"Next: {exercise.name}, in lesson {exercise.lesson[:2]}.")
     return "\n".join(lines)
@@ -53,7 +54,7 @@ def _as_html(workspace: Workspace, lessons: Sequence[Lesson], statuses: Statuses
         return f'<span style="white-space:nowrap;margin-right:.6em">{box} {name}</span> '
 
     def notebook(name: str, label: str) -> str:
-        return pages.link(workspace.root / "notebooks" / f"{name}.ipynb", label)
+        return pages.link(workspace.notebook(name), label)
 
     rows = []
     for lesson in lessons:
@@ -63,6 +64,7 @@ def _as_html(workspace: Workspace, lessons: Sequence[Lesson], statuses: Statuses
         heading = f'<span style="display:inline-block;width:17em">{title}</span>'
         rows.append(heading * (len(lessons) > 1) + "".join(map(square, lesson.exercises)))
     rows.append(f"{tally(list(statuses.values()))}.")
+    rows += map(escape, workspace.retired(lessons))
     if exercise := first_unsolved(statuses):
         file = pages.link(workspace.path(exercise), exercise.name)
         where = notebook(exercise.lesson, f"lesson {exercise.lesson[:2]}")
@@ -88,4 +90,4 @@ def show(workspace: Workspace, lessons: Sequence[Lesson]) -> None:
                 yield exercise
 
         found = statuses(workspace, counted())
-    pages.show(as_text(lessons, found), html=_as_html(workspace, lessons, found))
+    pages.show(as_text(workspace, lessons, found), html=_as_html(workspace, lessons, found))

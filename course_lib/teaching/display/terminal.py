@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -14,6 +15,7 @@ from course_lib.teaching.checking.result import Result, Status
 from course_lib.teaching.checking.supervisor import Supervisor
 from course_lib.teaching.workspace import Workspace
 from course_lib.teaching.workspace.results import ResultCache
+from course_lib.teaching.workspace.upgrade import Upgrade
 
 STYLES: dict[Status, str] = {
     "passed": "bold blue",
@@ -51,6 +53,26 @@ def show(result: Result, where: str = "", *, brief: bool = False) -> None:
     console.print(Text(heading, STYLES[result.status]), Text(where, "dim"))
     if not brief:
         console.print(re.sub(r'check\("(\w+)", run=True\)', r"course check --run \1", rest))
+
+
+def show_upgrade(workspace: Workspace, done: Upgrade) -> None:
+    """Say what `course init` did, and name every file that the learner may look for."""
+    lines = [f"{workspace.root}: {len(done.added)} added, {len(done.refreshed)} refreshed."]
+    lines += [f"Updated the library's names in {name}." for name in done.migrated]
+    lines += [f"Backed up {name} as {backup}." for name, backup in done.backups.items()]
+    for name in done.kept:
+        again = Path(name).stem if name.endswith(".py") else Path(name).name[:2]
+        lines.append(f"Kept your {name}. `course reset {again}` gives you this release's.")
+    for name, theirs in done.set_aside.items():
+        lines.append(f"{name} has been rewritten. Your copy is beside it, as {Path(theirs).name}.")
+    for name in done.unreadable:
+        lines.append(
+            f"Could not read all of {name}, which may use names that have moved. "
+            "Mend its syntax or its permissions, and run this again."
+        )
+    lines += workspace.retired()
+    lines.append(f"To open it, go to {workspace.root.resolve()} and run `course lab`.")
+    console.print(printable("\n".join(lines)))
 
 
 def check_all(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from course_lib.teaching.migration.changes import Changes, changes
+from course_lib.teaching.migration.table import Changes, changes
 
 # IPython's own lines, such as `%matplotlib inline`, pass through the parser as comments.
 _MAGIC, _HIDDEN = (

@@ -6,15 +6,13 @@ What the learner's code calls a thing never changes: a name that is spelled anew
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 
 import libcst as cst
 from libcst.helpers import get_full_name_for_node
 
-from course_lib.teaching.migration.changes import Changes
+from course_lib.teaching.migration.table import Changes
 
 QUALIFIED = re.compile(r"(course_lib(?:\.\w+)+)(?::(\w+))?(?=$|[:.])")
-Imports = cst.FlattenSentinel[cst.BaseSmallStatement] | cst.BaseSmallStatement
 
 
 def _text(node: cst.CSTNode | None) -> str:
@@ -54,23 +52,15 @@ class Rewriter(cst.CSTTransformer):
 
     def leave_ImportFrom(
         self, original_node: cst.ImportFrom, updated_node: cst.ImportFrom
-    ) -> Imports:
+    ) -> cst.FlattenSentinel[cst.BaseSmallStatement] | cst.BaseSmallStatement:
+        """One statement for each module that these names are in now."""
         node, old = updated_node, _text(updated_node.module)
         if node.relative:
             return node
         if isinstance(node.names, cst.ImportStar):
-            parts = [name for name in self.changes.renamed if name.startswith(f"{old}:")]
-            moved = [cst.ImportAlias(cst.Name(name.partition(":")[2])) for name in parts]
-            star = node.with_changes(module=cst.parse_expression(self.changes.module(old)))
-            return cst.FlattenSentinel([star, *self.imports(old, moved, node)]) if moved else star
-        return cst.FlattenSentinel(self.imports(old, node.names, node))
-
-    def imports(
-        self, old: str, aliases: Sequence[cst.ImportAlias], node: cst.ImportFrom
-    ) -> list[cst.BaseSmallStatement]:
-        """One statement for each module that these names of `old` are in now."""
+            return node.with_changes(module=cst.parse_expression(self.changes.module(old)))
         homes = defaultdict(list)
-        for alias in aliases:
+        for alias in node.names:
             name, local = alias.evaluated_name, alias.evaluated_alias or alias.evaluated_name
             self.modules[local] = f"{old}.{name}"
             home, new = self.changes.member(old, name)
@@ -88,7 +78,7 @@ class Rewriter(cst.CSTTransformer):
                 space = cst.SimpleWhitespace("")
                 copy = copy.with_changes(lpar=node.lpar.with_changes(whitespace_after=space))
             statements.append(copy)
-        return statements
+        return cst.FlattenSentinel(statements)
 
     def leave_Attribute(
         self, original_node: cst.Attribute, updated_node: cst.Attribute
@@ -101,16 +91,17 @@ class Rewriter(cst.CSTTransformer):
         home, new = self.changes.member(old, name)
         if home == self.changes.module(old):
             return updated_node.with_changes(attr=cst.Name(new))
-        is_module = f"{old}:{name}" not in self.changes.renamed
-        self.needed[f"{home}.{new}" if is_module else home] = None
+        if f"{old}:{name}" in self.changes.renamed:
+            self.needed[home] = None
+        elif first != "course_lib":  # or else the learner's own `import` names this module
+            self.needed[f"{home}.{new}"] = None
         return updated_node.with_changes(value=cst.parse_expression(home), attr=cst.Name(new))
 
     def leave_SimpleString(
         self, original_node: cst.SimpleString, updated_node: cst.SimpleString
     ) -> cst.SimpleString:
-        node = updated_node
-        text = node.prefix + node.quote + self.qualified(node.raw_value) + node.quote
-        return node if self.qualified(node.raw_value) == node.raw_value else cst.SimpleString(text)
+        old = updated_node.raw_value
+        return cst.SimpleString(updated_node.value.replace(old, self.qualified(old), 1))
 
     def leave_FormattedStringText(
         self, original_node: cst.FormattedStringText, updated_node: cst.FormattedStringText
