@@ -16,6 +16,7 @@ from course_lib.interop.readonly import (
     ConstDLPackWrapper,
     ConstTensorWrapper,
     any_cow,
+    borrow,
     const_address,
 )
 from course_lib.interop.torch_bridge import from_torch, to_torch
@@ -29,6 +30,7 @@ __all__ = [
     "TensorInfoCompact",
     "TensorInfoList",
     "any_cow",
+    "borrow",
     "const_address",
     "from_cute",
     "from_torch",

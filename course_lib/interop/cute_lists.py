@@ -16,6 +16,8 @@ from cutlass.cute.runtime import make_ptr
 
 from course_lib.interop.arrays import IndexArray, InfoArray
 
+__all__ = ["pick", "pick_index"]
+
 CUTE_TYPES = {
     torch.float16: cutlass.Float16,
     torch.bfloat16: cutlass.BFloat16,

@@ -23,6 +23,8 @@ import triton.language as tl
 from course_lib.interop.arrays import IndexArray, InfoArray
 from course_lib.interop.readonly import ConstTensorWrapper
 
+__all__ = ["PackedInfos", "pick", "pick_index"]
+
 MARK = 1 << 63 | 1  # the 62 bits between hold one number, or two of 31 bits
 
 

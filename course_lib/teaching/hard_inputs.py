@@ -14,6 +14,8 @@ from torch import Tensor
 
 from course_lib.topk.keys import bits_of
 
+__all__ = ["KINDS", "LAYOUTS", "lay_out", "make"]
+
 
 @dataclass(frozen=True)
 class Recipe:

@@ -9,6 +9,8 @@ from torch import Tensor
 
 from course_lib.topk.keys import bits_of, ordered_keys
 
+__all__ = ["fault"]
+
 
 def beats(a: Tensor, a_index: Tensor, b: Tensor, b_index: Tensor, largest: bool) -> Tensor:
     """Where element a comes before element b in a stable sort."""

@@ -7,6 +7,8 @@ import os
 import sys
 from collections.abc import Iterable
 
+__all__ = ["gpu_suits_the_dsl", "has_gpu", "summary", "why_unavailable"]
+
 LINUX_ONLY = ("triton", "cutlass", "tvm_ffi")
 ELSEWHERE = (
     "Triton and the CuTe DSL install only on Linux: use WSL 2 on Windows, a dev container on "

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+__all__ = ["INT32_MAX", "INT64_MAX", "check_window", "fits_int32", "fits_int64", "last_offset"]
+
 INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1
 

@@ -9,6 +9,8 @@ from torch import Tensor
 
 from course_lib.topk.rows import normalise_dim
 
+__all__ = ["check_values"]
+
 FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 INTEGERS = (torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64)
 DTYPES = FLOATS + INTEGERS

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+__all__ = ["bits_of", "ordered_keys", "values_at"]
+
 _SIGNED = {2: torch.int16, 4: torch.int32, 8: torch.int64}
 _INFINITY_BITS = {
     torch.float16: 0x7C00,
@@ -38,3 +40,8 @@ def ordered_keys(input: Tensor) -> Tensor:
     if keys.is_cpu and keys.numel() > 0 and keys.aminmax().min > -nan:
         return keys  # no NaN has its sign bit set, so a CPU can skip its slowest step
     return keys.masked_fill_(keys == -nan, nan)
+
+
+def values_at(input: Tensor, dim: int, indices: Tensor) -> Tensor:
+    """`input.gather(dim, indices)`, bit for bit."""
+    return bits_of(input).gather(dim, indices).view(input.dtype)

@@ -9,7 +9,7 @@ import math
 import torch
 from torch import Tensor
 
-from course_lib.topk.keys import bits_of, ordered_keys
+from course_lib.topk.keys import ordered_keys, values_at
 
 SORTED_UP_TO = 2048  # elements; below this, selection's extra calls cost more than they save
 GROUPED_FROM = [(768, 384), (2048, 64)]  # N, and N / k, at which a look at the group maxima pays
@@ -48,11 +48,6 @@ def by_selection(
         found.copy_(select(batch.contiguous(), k, largest, sorted))
     indices = indices.view(*moved.shape[:-1], k).movedim(-1, dim).contiguous()
     return values_at(input, dim, indices), indices
-
-
-def values_at(input: Tensor, dim: int, indices: Tensor) -> Tensor:
-    """`input.gather(dim, indices)`, bit for bit."""
-    return bits_of(input).gather(dim, indices).view(input.dtype)
 
 
 def among_best_groups(rows: Tensor, k: int, largest: bool, sorted: bool) -> Tensor:

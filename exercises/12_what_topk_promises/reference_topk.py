@@ -12,8 +12,7 @@ Stuck? Run hint("reference_topk").
 import torch
 from torch import Tensor
 
-from course_lib.topk.keys import ordered_keys
-from course_lib.topk.reference import values_at
+from course_lib.topk.keys import ordered_keys, values_at
 
 
 def by_sorting(input: Tensor, k: int, dim: int = -1, largest: bool = True) -> tuple[Tensor, Tensor]:

@@ -8,8 +8,7 @@ device, and the rest of the lesson builds those keys.
 import torch
 from torch import Tensor
 
-from course_lib.topk.keys import ordered_keys
-from course_lib.topk.reference import values_at
+from course_lib.topk.keys import ordered_keys, values_at
 
 
 def by_sorting(input: Tensor, k: int, dim: int = -1, largest: bool = True) -> tuple[Tensor, Tensor]:

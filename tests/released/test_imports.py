@@ -1,4 +1,4 @@
-"""A stub or a notebook stays in a workspace for years, so each name that it imports is a promise."""
+"""A stub or notebook stays in a workspace for years, so each name that it imports is a promise."""
 
 import ast
 import json

@@ -27,7 +27,8 @@ REWRITES = {
     "from course_lib.a import old as new": "from course_lib.b import new",
     "import os, course_lib.a.old as m": "import os, course_lib.b.new as m",
     "import course_lib.a.old\ncourse_lib.a.old.f()": (
-"import course_lib.b.new\ncourse_lib.b.new.f()"),
+        "import course_lib.b.new\ncourse_lib.b.new.f()"
+    ),
     "def f():\n\tfrom course_lib.a.split import stays, was  # why": (
         "def f():\n\tfrom course_lib.a.split import stays  # why\n"
         "\tfrom course_lib.c import now as was"

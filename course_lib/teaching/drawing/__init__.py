@@ -12,14 +12,18 @@ To add a kind of picture, write a module here and import it below. It can use
 from course_lib.teaching.drawing import hardware, layouts, simulated, style, tensors
 from course_lib.teaching.drawing.dispatch import VIEWS, draw, grid_of, picture, register
 from course_lib.teaching.drawing.grid import Grid, picture_of
+from course_lib.teaching.drawing.hardware import counted_beside_measured
 from course_lib.teaching.drawing.sliders import Sliders, explore_strides, explore_swizzle
 from course_lib.teaching.drawing.style import Picture
+from course_lib.teaching.drawing.tensors import bytes_view
 
 __all__ = [
     "VIEWS",
     "Grid",
     "Picture",
     "Sliders",
+    "bytes_view",
+    "counted_beside_measured",
     "draw",
     "explore_strides",
     "explore_swizzle",

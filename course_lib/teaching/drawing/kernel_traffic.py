@@ -9,6 +9,8 @@ import numpy as np
 from course_lib.teaching.drawing.grid import MOST_COLUMNS, MOST_ROWS, Grid, picture_of
 from course_lib.teaching.drawing.style import GREY, PALE, PAPER, VERMILION, Picture, category, tint
 
+__all__ = ["draw_accesses", "draw_programs"]
+
 if TYPE_CHECKING:
     from course_lib.teaching.triton_checks.records import Access, Trace
 

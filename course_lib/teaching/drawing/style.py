@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 
 from course_lib.teaching.png import png_text
 
+__all__ = ["FILLS", "Picture", "category", "shade", "tint"]
+
 BLUE, SKY, GREEN, YELLOW = "#0072B2", "#56B4E9", "#009E73", "#F0E442"
 ORANGE, VERMILION, PURPLE = "#E69F00", "#D55E00", "#CC79A7"
 INK, GREY, PALE, PAPER = "#1A1A1A", "#6B6B6B", "#F0F0F0", "#FFFFFF"

@@ -10,6 +10,8 @@ from torch import Tensor
 
 from course_lib.teaching import stopwatch
 
+__all__ = ["measure"]
+
 
 @triton.jit
 def read_kernel(x: tl.tensor, out: tl.tensor, BLOCK: tl.constexpr) -> None:
