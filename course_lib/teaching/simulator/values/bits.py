@@ -34,6 +34,13 @@ def bit_length(bits: Array) -> Array:
     return np.frexp((bits & ~(bits >> 1)).astype(np.float64))[1].view(np.uint32)
 
 
+def field_bounds(start: Array, length: Array, type_: str) -> tuple[Array, Array]:
+    """The manual says that only their lowest bytes count. On the card, that holds for 32 bits."""
+    if width(type_) == 32:
+        return start & 255, length & 255
+    return np.minimum(start, 64), np.minimum(length, 64)
+
+
 def pair(low: Array, high: Array) -> Array:
     return high.astype(np.uint64) << 32 | low
 
@@ -120,8 +127,9 @@ def extract_field(form: Form) -> Operation:
     numbers, bits = integer(form.type), unsigned(form.type)
 
     def compute(a: Array, start: Array, length: Array) -> Array:
-        shifted = (a.view(numbers) >> (start & 255).astype(numbers)).view(bits)
-        mask = ones(length & 255, bits)
+        start, length = field_bounds(start, length, form.type)
+        shifted = (a.view(numbers) >> start.astype(numbers)).view(bits)
+        mask = ones(length, bits)
         if numbers == bits:
             return shifted & mask
         return np.where(shifted & (mask ^ mask >> 1), shifted | ~mask, shifted & mask)
@@ -132,8 +140,9 @@ def extract_field(form: Form) -> Operation:
 @family("bfi(.b32|.b64)")
 def insert_field(form: Form) -> Operation:
     def compute(field: Array, into: Array, start: Array, length: Array) -> Array:
-        mask = ones(length & 255, into.dtype) << (start & 255)
-        return into & ~mask | field << (start & 255) & mask
+        start, length = field_bounds(start, length, form.type)
+        mask = ones(length, into.dtype) << start
+        return into & ~mask | field << start & mask
 
     return Operation((form.type, form.type, "u32", "u32"), (form.type,), compute)
 

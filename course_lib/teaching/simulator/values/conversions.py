@@ -7,6 +7,7 @@ import numpy as np
 from . import exact
 from .floats import ROUND, writer
 from .formats import (
+    FLOATS,
     ROUNDINGS,
     Array,
     integer,
@@ -92,16 +93,43 @@ def integer_to_float(form: Form) -> Operation:
     f"cvt({ROUND})(.bf16.f32|.f16.f64|.bf16.f64)",
     f"cvt{{{ROUND}}}(.bf16.f16|.f16.bf16)",
     "cvt(.rn|.rz)(.relu|.satfinite|.relu.satfinite)(.f16|.bf16).f32",
-    "cvt.rna{.satfinite}.tf32.f32",
     "cvt(.rn|.rz){.relu}.tf32.f32",
 )
 def between_floats(form: Form) -> Operation:
     result, source = form.types
-    read = reader(source, form.has("ftz") and source == "f32")
+    if not form.modifiers and form.types in (("f32", "f32"), ("f32", "bf16")):
+        # A move or a shift, which leaves even a NaN as it is.
+        return Operation((source,), (result,), lambda a: FLOATS[source].read(a).view(np.uint32))
+    read = reader(source, form.has("ftz") and source == "f32" and result != "f16")
     write = writer(form, result, form.has("ftz") and result == "f32")
     if whole := TO_INTEGER.get(form.which(TO_INTEGER)):
         return Operation((source,), (result,), lambda a: write(whole(read(a))))
+    if source == "f64" != result and not form.has("sat"):
+        return Operation((source,), (result,), lambda a: keep_nans(a, write(read(a)), result))
     return Operation((source,), (result,), lambda a: write(read(a)))
+
+
+def keep_nans(doubles: Array, narrowed: Array, type_: str) -> Array:
+    """From f64, a NaN is not made canonical. It turns quiet, and keeps its sign and upper bits."""
+    format_ = FLOATS[type_]
+    payload = (1 << format_.fraction_bits - 1) - 1
+    lost = ~(doubles >> 52 - format_.fraction_bits) & payload
+    sign = doubles >> 63 << width(type_) - 1
+    nans = (sign | format_.nan ^ lost).astype(format_.bits)
+    return np.where(np.isnan(doubles.view(np.float64)), nans, narrowed)
+
+
+@family("cvt.rna{.satfinite}.tf32.f32")
+def ties_away_to_tf32(form: Form) -> Operation:
+    """The card adds half of the last place to the bits, and cuts them short."""
+
+    def compute(a: Array) -> Array:
+        bits = np.where(np.isfinite(a.view(np.float32)), a + 0x1000, a) & 0xFFFFE000
+        if form.has("satfinite"):
+            return np.where(np.isfinite(bits.view(np.float32)), bits, bits - 0x2000)
+        return bits
+
+    return Operation(("f32",), ("tf32",), compute)
 
 
 @family(

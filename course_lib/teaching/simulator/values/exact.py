@@ -57,17 +57,16 @@ def wide_sum(a: Array, b: Array, rounding: str) -> Array:
 
 
 def single_fma(a: Array, b: Array, c: Array) -> Array:
-    """`fma.rn.f32`, the commonest of all instructions, so it first tries the quick way.
+    """The sum for `fma.rn.f32`. That is the commonest instruction, so try the quick way first.
 
     The product is exact in float64. The sum's two roundings can go wrong only if the first lands
     on a tie of the second, which is a number that float32 cannot hold and that ends in 28 zeros.
     """
     product = np.multiply(a, b, dtype=np.float64)
     total = product + c
-    result = total.astype(np.float32)
-    if np.count_nonzero((total.view(np.uint64) << 36 == 0) & (result != total)):
+    if np.count_nonzero((total.view(np.uint64) << 36 == 0) & (total.astype(np.float32) != total)):
         return wide_sum(product, c, "rn")
-    return result
+    return total
 
 
 def double_fma(a: Array, b: Array, c: Array, rounding: str) -> Array:

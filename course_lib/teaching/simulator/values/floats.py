@@ -36,7 +36,11 @@ def writer(form: Form, type_: str, flush: bool) -> Function:
         if finite:
             numbers = numbers.clip(-format_.largest, format_.largest)
         bits = format_.write(numbers, rounding)
-        return format_.flush(bits) if flush else bits
+        if not flush:
+            return bits
+        # A result is flushed if it would be too small even with all of a normal number's precision.
+        doubled = format_.write(numbers * 2, rounding) & ~format_.sign
+        return np.where(doubled < 2 << format_.fraction_bits, bits & format_.sign, bits)
 
     return write
 
@@ -60,7 +64,7 @@ def on_floats(form: Form, function: Function, count: int) -> Operation:
 def arithmetic(form: Form) -> Operation:
     rounding = form.which(ROUNDINGS, "rn")
     functions: dict[str, Function]
-    if rounding == "rn":
+    if rounding == "rn" and not form.has("ftz"):
         functions = {"add": np.add, "sub": np.subtract, "mul": np.multiply}
     elif form.type == "f64":
         zero = np.array([0.0 if rounding == "rm" else -0.0])  # the one whose sum changes no sign

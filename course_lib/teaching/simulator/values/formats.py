@@ -10,13 +10,12 @@ import numpy as np
 Array = np.ndarray
 Function = Callable[..., Array]
 
-# To nearest with ties to even, towards zero, down, up, and to nearest with ties away from zero.
+# To nearest with ties to even, towards zero, down and up.
 ROUNDINGS: dict[str, Function] = {
     "rn": np.rint,
     "rz": np.trunc,
     "rm": np.floor,
     "rp": np.ceil,
-    "rna": lambda x: np.trunc(x + np.copysign(0.5, x)),
 }
 
 
@@ -86,7 +85,7 @@ class FloatFormat:
     @functools.cached_property
     def nan(self) -> np.unsignedinteger:
         """The canonical NaN: whatever NaN goes in, the card's arithmetic gives this one."""
-        return ~self.sign
+        return ~self.sign & self.bits.type(0xFFFFE000) if self.name == "tf32" else ~self.sign
 
     def flush(self, bits: Array) -> Array:
         """`.ftz`: a subnormal number becomes a zero of the same sign."""

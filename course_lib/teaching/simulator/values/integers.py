@@ -106,12 +106,11 @@ def with_carry(form: Form) -> Operation:
 
 @family(f"(div|rem)({INTEGERS})")
 def divide(form: Form) -> Operation:
-    """As in C, the quotient is rounded towards zero. Dividing by zero sets every bit."""
+    """As in C, the quotient is rounded towards zero."""
 
     def compute(a: Array, b: Array) -> Array:
         remainder = np.fmod(a, b)
-        result = remainder if form.opcode == "rem" else (a - remainder) // b
-        return result if b.all() else np.where(b == 0, ~np.zeros_like(result), result)
+        return remainder if form.opcode == "rem" else (a - remainder) // b
 
     return on_integers(form.type, compute, 2)
 

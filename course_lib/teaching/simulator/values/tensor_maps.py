@@ -141,7 +141,7 @@ class TensorMap(NamedTuple):
         """What a load puts in shared memory, given the bits of elements in global memory."""
         if not self.round_to_tf32:
             return bits
-        return FLOATS["tf32"].write(FLOATS["f32"].read(bits)) & 0xFFFFE000
+        return FLOATS["tf32"].write(FLOATS["f32"].read(bits))
 
     def box(self, corner: tuple[int, ...], shared_address: int) -> tuple[Array, Array, Array]:
         """For each element of the box at `corner`: its global address, whether it is inside the
