@@ -25,6 +25,7 @@ class Fault(StrEnum):
     DIVERGENT = "divergent barrier"
     DEADLOCK = "deadlock"
     UNDEFINED = "undefined result"
+    ASSERTION = "failed assertion"
     BAD_LAUNCH = "invalid launch"
 
 

@@ -27,6 +27,7 @@ class Traffic:
     buffer: str
     shared: bool
     opcode: str
+    instruction: int  # Its number in the kernel.
     line: Line | None
     size: int  # Bytes an access.
     itemsize: int  # Bytes an element of the buffer.
@@ -85,3 +86,5 @@ class Record:
     instructions: int = 0  # PTX instructions, counted once for each warp that ran them.
     barriers: int = 0  # The most block and cluster barriers that one block passed.
     shared_bytes: int = 0  # A block's, static and dynamic.
+    # For each run of `probe`, an instruction of our own: its blocks, threads and operands.
+    probes: list[tuple[np.ndarray, np.ndarray, list[np.ndarray]]] = field(default_factory=list)

@@ -1,0 +1,138 @@
+"""Loads, stores and fences, and what strong accesses tell one thread of another."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...values import width
+from ..access import Access
+from ..decoding import ORDERS, SCOPES, SPACES, Decoder, Run, as_rows, handles
+from ..kernel import Address
+from ..machine import BITS, Machine
+from ..ordering import Knowledge
+from ..threads import Group, split_by
+
+TYPES = "b8 b16 b32 b64 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64"
+# Caches change no value, so hints to them are accepted and ignored.
+HINTS = """ca cg cs lu cv wb wt nc L2::64B L2::128B L2::256B L2::cache_hint L1::no_allocate
+    L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last
+    L2::evict_normal L2::evict_unchanged L2::evict_first L2::evict_last"""
+_MODIFIERS = f"{SPACES} {ORDERS} {SCOPES} {HINTS} {TYPES} v2 v4"
+_RESTRICTED = "sync_restrict::shared::cta sync_restrict::shared::cluster"
+# Beyond these, a strong access is taken to publish to a whole tensor, which may hide a race.
+_MOST_THREADS, _MOST_ADDRESSES = 256, 64
+
+
+def is_strong(d: Decoder) -> bool:
+    return d.which(ORDERS, "weak") != "weak"
+
+
+@handles("ld ldu", _MODIFIERS)
+def load(d: Decoder) -> Run:
+    names, writes, word = d.names(0), d.writers(0, d.type), width(d.type) // 8
+    place = d.operands[1]
+    if isinstance(place, Address) and any(place.base == p.name for p in d.kernel.parameters):
+
+        def load_parameter(m: Machine, group: Group) -> None:
+            content = m.spaces.parameters[place.base]
+            for i, write in enumerate(writes):
+                value = int.from_bytes(content[place.offset + i * word :][:word], "little")
+                write(m.registers, group, m.registers[value, 8 * word])
+
+        return load_parameter
+
+    address = d.address(1)
+    site = d.site(1, "read", word * len(names), d.space, word, is_strong(d))
+
+    def run(m: Machine, group: Group) -> None:
+        where = address(m.registers, group)
+        rows, doubts = m.memory.read(site, group.who, where)
+        for write, bits in zip(writes, rows.view(BITS[8 * word]).T, strict=True):
+            write(m.registers, group, group.spread(bits))
+        if doubts is not None:
+            for name, own in zip(names, doubts.T, strict=True):
+                m.doubts.assign(name, group.spread(own), group)
+        if site.strong:
+            for access in m.memory.locate(site, group.who, where):
+                pass_on_knowledge(m, d, access)
+
+    return run
+
+
+@handles("st", _MODIFIERS)
+def store(d: Decoder) -> Run:
+    address, reads = d.address(0), d.readers(1, d.type)
+    site = d.site(0, "write", width(d.type) // 8 * len(reads), d.space, strong=is_strong(d))
+
+    def run(m: Machine, group: Group) -> None:
+        rows = as_rows([group.pick(read(m.registers)) for read in reads])
+        for access in m.memory.write(site, group.who, address(m.registers, group), rows):
+            if site.strong:
+                pass_on_knowledge(m, d, access)
+
+    return run
+
+
+def pass_on_knowledge(m: Machine, d: Decoder, access: Access) -> None:
+    """A strong write leaves what its thread knows at the address, for a strong read to pick up.
+
+    A relaxed one leaves only what came before a fence, and a relaxed read needs a fence after it.
+    """
+    clocks, released, who = m.clocks, access.region.released, access.who
+    order = d.which(ORDERS)
+    writes = access.site.kind != "read" and (order in ("release", "acq_rel") or clocks.fence.any())
+    reads = d.instruction.base in ("ld", "atom")
+    if not writes and not (reads and released):
+        return
+    turns: list[tuple[int | None, np.ndarray]]
+    if reads and writes and len(who) <= _MOST_THREADS:
+        turns = [(offset, who[i : i + 1]) for i, offset in enumerate(access.offset.tolist())]
+    elif len(np.unique(access.offset)) <= _MOST_ADDRESSES:
+        turns = [(offset, who[part]) for offset, part in split_by(access.offset)]
+    else:
+        turns = [(None, who)]
+    for offset, some in turns:
+        if writes and (news := clocks.release(some, order not in ("release", "acq_rel"))):
+            released[offset] = Knowledge([released.get(offset), news])
+        keys = list(released) if offset is None else [offset, None]
+        if reads and (found := [released[key] for key in keys if key in released]):
+            clocks.acquire(some, Knowledge(found), order not in ("acquire", "acq_rel"))
+
+
+@handles("membar", "cta gl sys")
+@handles(
+    "fence",
+    f"sc acq_rel acquire release {SCOPES} {_RESTRICTED}",
+)
+def fence(d: Decoder) -> Run:
+    return lambda m, group: m.clocks.pass_fence(group, not d.has("release"), not d.has("acquire"))
+
+
+@handles("griddepcontrol.wait")
+def wait_for_earlier_launch(d: Decoder) -> Run:
+    def run(m: Machine, group: Group) -> None:
+        m.memory.early[m.threads.slot[group.who]] = False
+
+    return run
+
+
+@handles("griddepcontrol.launch_dependents")
+@handles("nanosleep", "u32")
+@handles("setmaxnreg", "inc dec sync aligned u32")
+@handles("prefetch prefetchu", f"{SPACES} {HINTS} L1 L2 tensormap")
+@handles("fence.mbarrier_init", "release cluster")
+@handles(
+    "fence.proxy",
+    f"""alias async async::generic tensormap::generic acquire release {SPACES} {SCOPES}
+    {_RESTRICTED}""",
+)
+def no_effect(d: Decoder) -> Run:
+    """These bear only on speed, or on kinds of order that the machine takes for granted."""
+    d.doubt = lambda m, group: None
+    return lambda m, group: None
+
+
+@handles("createpolicy", f"fractional {HINTS} b64")
+def create_cache_policy(d: Decoder) -> Run:
+    (write,) = d.writers(0, "b64")
+    return lambda m, group: write(m.registers, group, m.registers[0, 64])
