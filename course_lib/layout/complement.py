@@ -10,7 +10,9 @@ from course_lib.layout.queries import get, rank
 
 
 @unswizzled
-def complement(layout: Layout, extent: Shape = None, *, extend: Shape = None) -> Layout:
+def complement(
+    layout: Layout, extent: Shape | None = None, *, extend: Shape | None = None
+) -> Layout:
     """The layout that repeats `layout` until the two together cover `range(extent)`.
 
     It is increasing, and no two copies share an offset. A gap too small for a whole copy stays
@@ -59,7 +61,7 @@ def fill_gaps(layout: Layout, extent: int | None) -> Layout:
     return from_modes(copies)
 
 
-def _complement_of_coordinates(layout: Layout, extent: Shape) -> Layout:
+def _complement_of_coordinates(layout: Layout, extent: Shape | None) -> Layout:
     """Each axis has gaps of its own. Axes that `layout` never moves along are taken whole."""
     if extent is not None:
         if not is_tuple(extent := shape_of(extent)):

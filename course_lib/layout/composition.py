@@ -14,7 +14,7 @@ from course_lib.layout.arith import ArithTuple, terms
 from course_lib.layout.coalesce import merge_modes, merge_modes_keeping_last
 from course_lib.layout.errors import LayoutError
 from course_lib.layout.layout import Layout, Mode, from_modes, make_layout, unchecked_layout
-from course_lib.layout.nested import Shape, Stride, product, unflatten
+from course_lib.layout.nested import Nested, Shape, Stride, product, unflatten
 from course_lib.layout.operands import (
     Tiler,
     by_mode,
@@ -26,7 +26,7 @@ from course_lib.layout.search import POINT_LIMIT, fit_layout
 from course_lib.layout.swizzle import Swizzle, SwizzledLayout
 
 
-def composition(outer: Any, inner: Tiler) -> Any:
+def composition(outer: Any, inner: Any) -> Any:
     """The layout R, shaped like `inner`, with `R(c) == outer(inner(c))` for every coordinate.
 
     A tuple composes mode by mode and drops the modes that it does not mention. Where no layout
@@ -116,7 +116,7 @@ class _Odometer:
                 offset += rest * self.modes[last][1]
         return offset, digits
 
-    def follow(self, shape: Shape, stride: Stride) -> tuple[Shape, Stride]:
+    def follow(self, shape: Nested, stride: Nested) -> tuple[Shape, Stride]:
         """The shape and stride that one mode of the inner layout has in the result."""
         if type(shape) is tuple:
             parts = list(map(self.follow, shape, stride))

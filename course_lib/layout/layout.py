@@ -9,6 +9,7 @@ from course_lib.layout.arith import ArithTuple, make_basis_like, stride_text, te
 from course_lib.layout.errors import LayoutError
 from course_lib.layout.nested import (
     Coord,
+    Nested,
     Shape,
     Stride,
     as_index,
@@ -42,7 +43,7 @@ class Layout:
     __slots__ = ("_modes", "_shape", "_stride")
     _modes: tuple[Mode, ...] | None
 
-    def __init__(self, shape: Shape, stride: Stride = None) -> None:
+    def __init__(self, shape: Shape, stride: Stride | None = None) -> None:
         sizes: list[int] = []
         steps: list[Any] = []
         self._shape = _checked(shape, sizes, "a shape")
@@ -61,12 +62,12 @@ class Layout:
         self._modes = tuple(zip(sizes, steps, strict=True))
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> Nested:
         """How many steps each mode has."""
         return self._shape
 
     @property
-    def stride(self) -> Stride:
+    def stride(self) -> Nested:
         """How far one step in each mode moves."""
         return self._stride
 
@@ -124,7 +125,7 @@ class Layout:
         return f"Layout({self._shape}, {stride})"
 
 
-def _paired(shape: Shape, stride: Stride, modes: list[Mode]) -> list[Mode]:
+def _paired(shape: Any, stride: Any, modes: list[Mode]) -> list[Mode]:
     if type(shape) is not tuple:
         modes.append((shape, stride))
     else:
@@ -161,7 +162,7 @@ def _offset_of_index(index: int, modes: Sequence[Mode]) -> Any:
     return offset + rest * modes[-1][1]
 
 
-def _offset(coord: Coord, shape: Shape, stride: Stride) -> Any:
+def _offset(coord: Coord, shape: Shape, stride: Any) -> Any:
     """Multiply and add. Plain integers and tuples are taken as they come, which is quickest."""
     if type(coord) is tuple and type(shape) is tuple and len(coord) == len(shape):
         offset = 0

@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeAlias, TypeGuard
 
 from course_lib.layout.arith import ArithTuple
 from course_lib.layout.errors import LayoutError
 
-# How deep these nest is known only at run time, so the aliases inform the reader, not mypy.
-Shape: TypeAlias = Any
+Shape: TypeAlias = int | Sequence["Shape"]
 """A size, or a tuple of shapes."""
-Stride: TypeAlias = Any
+Stride: TypeAlias = int | ArithTuple | Sequence["Stride"]
 """An integer or an `ArithTuple`, or a tuple of strides."""
-Coord: TypeAlias = Any
+Coord: TypeAlias = int | slice | ArithTuple | Sequence["Coord"] | None
 """An index, or a tuple of coordinates. In a slice, `None` or `:` stands for a whole mode."""
+Nested: TypeAlias = Any
+"""One of those three as a result. Only the caller knows how deep it nests, and may unpack it."""
 
 KEEP_ALL = slice(None)
 
 
-def is_tuple(value: object) -> bool:
+def is_tuple(value: object) -> TypeGuard[Sequence[Any]]:
     """Whether `value` nests. Lists count as tuples."""
     return isinstance(value, (tuple, list))
 
@@ -77,7 +78,7 @@ def product_each(shape: Shape) -> tuple[int, ...]:
     return tuple(map(product, wrap(shape)))
 
 
-def prefix_product(shape: Shape, first: int = 1) -> Stride:
+def prefix_product(shape: Shape, first: int = 1) -> Nested:
     """Column-major strides: each leaf steps over everything to its left.
 
     >>> prefix_product((3, (2, 4)))
@@ -97,7 +98,7 @@ def inner_product(coord: Coord, stride: Stride) -> Any:
     return sum(c * d for c, d in zip(leaves(coord), leaves(stride), strict=True))
 
 
-def shape_of(value: Any) -> Shape:
+def shape_of(value: Any) -> Nested:
     """The shape of a layout or tensor; a shape stands for itself."""
     if isinstance(value, (tuple, list)):
         return tuple(map(shape_of, value))
@@ -153,7 +154,7 @@ def keeps_mode(coord: Coord) -> bool:
     return coord is None or (isinstance(coord, slice) and coord == KEEP_ALL)
 
 
-def pair_modes(coord: Coord, shape: Shape) -> list[tuple[Coord, Shape]]:
+def pair_modes(coord: Iterable[Coord], shape: Shape) -> list[tuple[Coord, Shape]]:
     """Each entry of a tuple coordinate beside the mode that it indexes."""
     modes, entries = wrap(shape), tuple(coord)
     if isinstance(coord, ArithTuple):  # its missing entries are zeros
@@ -165,7 +166,7 @@ def pair_modes(coord: Coord, shape: Shape) -> list[tuple[Coord, Shape]]:
     return list(zip(entries, modes, strict=True))
 
 
-def idx2crd(index: Coord, shape: Any) -> Coord:
+def idx2crd(index: Coord, shape: Any) -> Nested:
     """The fully nested coordinate for an index, or for any other form of coordinate.
 
     The first leaf counts fastest, and the last takes whatever is left, however large.
@@ -186,7 +187,7 @@ def idx2crd(index: Coord, shape: Any) -> Coord:
     return unflatten([*digits, rest], shape)
 
 
-def crd2idx(coord: Coord, shape: Any, stride: Stride = None) -> Any:
+def crd2idx(coord: Coord, shape: Any, stride: Stride | None = None) -> Any:
     """The 1-D index of a coordinate: `idx2crd` undone. Given strides, its offset instead.
 
     >>> crd2idx((2, (1, 2)), (3, (2, 4)))

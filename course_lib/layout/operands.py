@@ -7,9 +7,9 @@ package never needs to know what a tensor is.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeAlias
+from typing import Any, Concatenate, ParamSpec, SupportsIndex, TypeAlias
 
 from course_lib.layout.arith import ScaledBasis, as_tuple, make_basis_like, terms
 from course_lib.layout.errors import LayoutError
@@ -17,7 +17,7 @@ from course_lib.layout.layout import Layout, make_layout, unchecked_layout
 from course_lib.layout.nested import is_tuple, leaves, transform_leaf
 from course_lib.layout.swizzle import SwizzledLayout
 
-Tiler: TypeAlias = Any
+Tiler: TypeAlias = Layout | int | Sequence["Tiler"] | None
 """A layout; a size n, short for `n:1`; or a tuple of tilers, one a mode, where `None` skips one."""
 
 P = ParamSpec("P")
@@ -42,7 +42,7 @@ def tiler_to_layout(tiler: Tiler) -> Layout:
         return unchecked_layout(tiler, 1)
     if is_tuple(tiler):
         return make_layout(along((axis,), tiler_to_layout(t)) for axis, t in enumerate(tiler))
-    if hasattr(tiler, "__index__"):
+    if isinstance(tiler, SupportsIndex):
         return Layout(tiler)
     raise LayoutError(f"expected a plain layout, a size or a tuple of those, got {tiler!r}")
 

@@ -10,8 +10,7 @@ from course_lib.layout.arith import ArithTuple, terms
 from course_lib.layout.errors import LayoutError
 from course_lib.layout.layout import Layout, unchecked_layout
 from course_lib.layout.nested import (
-    Shape,
-    Stride,
+    Nested,
     as_index,
     is_tuple,
     leaves,
@@ -56,13 +55,13 @@ def get(value: Any) -> Any:
 
 
 @Query
-def shape(value: Any) -> Shape:
+def shape(value: Any) -> Nested:
     """The shape of a layout or tensor. A shape stands for itself."""
     return shape_of(value)
 
 
 @Query
-def stride(value: Any) -> Stride:
+def stride(value: Any) -> Nested:
     """The stride of a layout or tensor. A stride stands for itself."""
     if hasattr(value, "with_layout"):
         value = layout_of(value)
@@ -107,7 +106,7 @@ def cosize(value: Any) -> int:
 
 
 @Query
-def coshape(value: Any) -> Shape:
+def coshape(value: Any) -> Nested:
     """The `cosize`; or, for a layout that gives coordinates, that of each axis."""
     layout = layout_of(value)
     if isinstance(layout, Layout) and gives_coordinates(layout):

@@ -7,7 +7,7 @@ from typing import Any
 
 from course_lib.layout.errors import LayoutError
 from course_lib.layout.layout import Layout
-from course_lib.layout.nested import Coord, Shape, as_index
+from course_lib.layout.nested import Coord, Nested, as_index
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,7 +80,7 @@ class SwizzledLayout:
         object.__setattr__(self, "offset", as_index(self.offset, "an offset"))
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> Nested:
         """The shape of the layout inside."""
         return self.layout.shape
 

@@ -21,6 +21,7 @@ from course_lib.layout import (
     slice_and_offset,
     wrap,
 )
+from course_lib.layout.nested import Nested
 from course_lib.tensor.accessors import Accessor, ImplicitAccessor
 from course_lib.tensor.dtypes import DType
 from course_lib.tensor.memory import ReadOnlyError
@@ -58,7 +59,7 @@ class Tensor:
         self.layout: Any = layout
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> Nested:
         """The layout's shape."""
         return self.layout.shape
 
