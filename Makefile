@@ -1,4 +1,4 @@
-# Every target creates .venv on first use, and installs again when pyproject.toml changes.
+# Every target creates .venv on first use, and installs again when the dependencies change.
 PYTHON ?= python3
 VENV ?= .venv
 WORKSPACE ?= workspace
@@ -46,8 +46,8 @@ site: install  ## Build the static site in site/; a broken link fails it
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml
+$(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "The course needs Python 3.11 or newer: try make PYTHON=python3.12")'
 	test -x "$(BIN)/pip" || $(PYTHON) -m venv "$(VENV)"
-	"$(BIN)/python" -m pip install --editable ".[dev]"
+	"$(BIN)/python" -m pip install --constraint constraints.txt --editable ".[dev]"
 	touch "$@"

@@ -9,4 +9,5 @@ dependencies:
   - make
   - pip
   - pip:
+      - --constraint constraints.txt
       - --editable .[dev]

@@ -36,13 +36,20 @@ def is_installed(module: str) -> bool:
         return False
 
 
+def where_to_get_them() -> str:
+    """What to do on a machine that lacks Triton or the DSL."""
+    if sys.platform == "linux" and sys.version_info >= (3, 15):
+        return "The CuTe DSL needs Python 3.14 or older: install with `make lab PYTHON=python3.14`."
+    return ELSEWHERE
+
+
 def why_unavailable(modules: Iterable[str]) -> str:
     """Which of `modules` are missing and how to get them; empty if all are here."""
     missing = [module for module in modules if not is_installed(module)]
     if not missing:
         return ""
     linux_only = set(LINUX_ONLY).intersection(missing)
-    remedy = ELSEWHERE if linux_only else "`course doctor` says how to get it."
+    remedy = where_to_get_them() if linux_only else "`course doctor` says how to get it."
     return f"Not installed here: {', '.join(missing)}. {remedy}"
 
 
@@ -74,7 +81,7 @@ def summary() -> str:
         "timing cells": "measured here" if has_gpu() else "stored figures from an H100",
     }
     lines = [f"{part:<18}{way}" for part, way in ways.items()]
-    return "\n".join(lines if triton and dsl else [*lines, ELSEWHERE])
+    return "\n".join(lines if triton and dsl else [*lines, where_to_get_them()])
 
 
 def choose_triton_mode() -> None:

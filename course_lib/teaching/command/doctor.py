@@ -35,9 +35,9 @@ def _reinstall(packages: str) -> str:
 
 def _kernel_language(packages: str) -> str:
     return (
-        f"{_reinstall(packages)} {machine.ELSEWHERE}"
+        f"{_reinstall(packages)} {machine.where_to_get_them()}"
         if sys.platform == "linux"
-        else machine.ELSEWHERE
+        else machine.where_to_get_them()
     )
 
 
