@@ -143,13 +143,20 @@ class TensorMap(NamedTuple):
             return bits
         return FLOATS["tf32"].write(FLOATS["f32"].read(bits))
 
-    def box(self, corner: tuple[int, ...], shared_address: int) -> tuple[Array, Array, Array]:
+    def box(
+        self, corner: tuple[int, ...], shared_address: int, storing: bool = False
+    ) -> tuple[Array, Array, Array]:
         """For each element of the box at `corner`: its global address, whether it is inside the
         tensor, and its shared address.
+
+        A store writes whole pieces of 16 bytes. So if a row ends within one, the card overwrites
+        the rest of that piece too.
         """
+        overhang = -self.shape[0] % (16 // self.itemsize) if storing else 0
+        shape = (self.shape[0] + overhang, *self.shape[1:])
         far, inside = np.array([self.address]), np.array([True])
         strides = (self.itemsize, *self.strides)
-        for first, n, size, stride in zip(corner, self.box_shape, self.shape, strides, strict=True):
+        for first, n, size, stride in zip(corner, self.box_shape, shape, strides, strict=True):
             coordinates = np.arange(first, first + n)[:, None]
             far = (coordinates * stride + far).ravel()
             inside = ((coordinates >= 0) & (coordinates < size) & inside).ravel()

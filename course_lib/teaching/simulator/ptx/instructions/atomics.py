@@ -8,12 +8,13 @@ import numpy as np
 
 from ...values import atomic, width
 from ..access import Access
-from ..decoding import ORDERS, SCOPES, Decoder, Run, handles
+from ..decoding import SCOPES, Decoder, Run, handles
 from ..machine import BITS, Machine
 from ..threads import Group, split_by
 from .loads import pass_on_knowledge
 
-OPERATIONS = "add min max inc dec and or xor exch cas"
+REDUCTIONS = "add min max inc dec and or xor"
+OPERATIONS = f"{REDUCTIONS} exch cas"
 TYPES = "b16 b32 b64 u32 u64 s32 s64 f16 f16x2 bf16 bf16x2 f32 f64"
 
 
@@ -47,8 +48,8 @@ def take_turns(
 
 @handles(
     "atom red",
-    f"""global shared shared::cta shared::cluster {ORDERS} {SCOPES} {OPERATIONS} {TYPES}
-    noftz v2 v4 v8 L2::cache_hint""",
+    f"""global shared shared::cta shared::cluster relaxed acquire release acq_rel {SCOPES}
+    {OPERATIONS} {TYPES} noftz v2 v4 v8 L2::cache_hint""",
 )
 def read_modify_write(d: Decoder) -> Run:
     name, kind, at = d.which(OPERATIONS), d.which(TYPES), int(d.instruction.base == "atom")

@@ -17,7 +17,7 @@ from ..machine import BITS, Machine
 from ..ordering import Knowledge
 from ..spaces import RANK_SHIFT
 from ..threads import WARP, Group
-from .atomics import OPERATIONS, TYPES
+from .atomics import REDUCTIONS
 from .groups import CommitGroups
 from .loads import no_effect
 from .mbarriers import COMPLETE_TX, Mbarriers, mbarrier_site
@@ -25,6 +25,7 @@ from .warps import together
 
 PIECE, MAP_BYTES = 16, 128
 _COMMON = f"global shared::cta shared::cluster {COMPLETE_TX} bulk_group L2::cache_hint"
+_TYPES = "b32 b64 u32 u64 s32 s64 f16 bf16 f32 f64"
 _BOXES = "tile 1d 2d 3d 4d 5d"
 _FIELDS = """global_address rank box_dim global_dim global_stride element_stride elemtype
     interleave_layout swizzle_mode fill_mode"""
@@ -85,7 +86,7 @@ def _run_of_bytes(m: Machine, d: Decoder, thread: int, source: int, target: int)
         advice = f"Its size must be a multiple of {PIECE}, and fit in shared memory."
         raise m.fault(kind, summary, np.array([thread]), "started it", d.instruction, advice)
     steps = np.arange(0, size, PIECE)
-    return Transfer(source + steps, target + steps, PIECE, steps >= 0, d.which(TYPES))
+    return Transfer(source + steps, target + steps, PIECE, steps >= 0, d.which(_TYPES))
 
 
 def _box(m: Machine, d: Decoder, thread: int, source: int, target: int) -> Transfer:
@@ -97,7 +98,7 @@ def _box(m: Machine, d: Decoder, thread: int, source: int, target: int) -> Trans
     tensor = TensorMap.from_bytes(_map_at(m, d, None, thread, descriptor))
     readers = d.readers(0 if storing else 1, "s32")[1:]
     corner = tuple(int(read(m.registers).view(np.int32)[thread]) for read in readers)
-    far, inside, near = tensor.box(corner, tile)
+    far, inside, near = tensor.box(corner, tile, storing)
     size, each = tensor.itemsize, PIECE // tensor.itemsize
     if (inside[::each] == inside[each - 1 :: each]).all() and not (far[::each] % PIECE).any():
         far, inside, near, size = far[::each], inside[::each], near[::each], PIECE
@@ -128,7 +129,7 @@ def _deliver(
     rows: np.ndarray,
     channel: int,
 ) -> None:
-    name, who = d.which(OPERATIONS), np.full(len(at), thread)
+    name, who = d.which(REDUCTIONS), np.full(len(at), thread)
     kind, pointer = "atomic" if name else "write", "" if move.tensor else d.names(0)[0]
     site = Site(d.instruction, kind, d.space, move.size, pointer, strong=bool(name), bulk=True)
 
@@ -146,8 +147,8 @@ def _deliver(
 
 @handles("cp.async.bulk", f"{_COMMON} multicast::cluster")
 @handles("cp.async.bulk.tensor", f"{_COMMON} multicast::cluster {_BOXES}")
-@handles("cp.reduce.async.bulk", f"{_COMMON} {OPERATIONS} {TYPES} noftz")
-@handles("cp.reduce.async.bulk.tensor", f"{_COMMON} {OPERATIONS} {_BOXES}")
+@handles("cp.reduce.async.bulk", f"{_COMMON} {REDUCTIONS} {_TYPES} noftz")
+@handles("cp.reduce.async.bulk.tensor", f"{_COMMON} {REDUCTIONS} {_BOXES}")
 def bulk_copy(d: Decoder) -> Run:
     plan: Callable[..., Transfer] = _box if d.has("tensor") else _run_of_bytes
     target, source, after = d.address(0), d.address(1), 2 if d.has("tensor") else 3

@@ -18,7 +18,7 @@ from ..machine import Machine
 from ..shadow import WRITE
 from ..threads import Group
 from .groups import CommitGroups
-from .loads import HINTS
+from .loads import FETCH_HINTS
 from .mbarriers import Mbarriers, mbarrier_site
 
 
@@ -32,7 +32,7 @@ def _land(m: Machine, access: Access, due: np.ndarray) -> None:
         access.region.shadow.note(WRITE, access.offset[due], access.site.size, stamps)
 
 
-@handles("cp.async.ca cp.async.cg", f"shared shared::cta global {HINTS}")
+@handles("cp.async.ca cp.async.cg", f"shared shared::cta global {FETCH_HINTS}")
 def copy(d: Decoder) -> Run:
     size, target, source = d.number(2), d.address(0), d.address(1)
     writing, reading = d.site(0, "write", size, "shared"), d.site(1, "read", size, "global", size)

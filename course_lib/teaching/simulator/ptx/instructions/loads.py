@@ -14,10 +14,10 @@ from ..threads import Group, split_by
 
 TYPES = "b8 b16 b32 b64 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64"
 # Caches change no value, so hints to them are accepted and ignored.
-HINTS = """ca cg cs lu cv wb wt nc L2::64B L2::128B L2::256B L2::cache_hint L1::no_allocate
-    L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last
-    L2::evict_normal L2::evict_unchanged L2::evict_first L2::evict_last"""
-_MODIFIERS = f"{SPACES} {ORDERS} {SCOPES} {HINTS} {TYPES} v2 v4"
+FETCH_HINTS = "L2::64B L2::128B L2::256B L2::cache_hint"
+_MODIFIERS = f"""weak volatile relaxed {SCOPES} {TYPES} v2 v4 cg cs L2::cache_hint L1::no_allocate
+    L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last"""
+_WRITABLE = "global shared shared::cta shared::cluster local param param::func"
 _RESTRICTED = "sync_restrict::shared::cta sync_restrict::shared::cluster"
 # Beyond these, a strong access is taken to publish to a whole tensor, which may hide a race.
 _MOST_THREADS, _MOST_ADDRESSES = 256, 64
@@ -27,7 +27,7 @@ def is_strong(d: Decoder) -> bool:
     return d.which(ORDERS, "weak") != "weak"
 
 
-@handles("ld ldu", _MODIFIERS)
+@handles("ld ldu", f"{SPACES} {_MODIFIERS} acquire ca lu cv nc {FETCH_HINTS}")
 def load(d: Decoder) -> Run:
     names, writes, word = d.names(0), d.writers(0, d.type), width(d.type) // 8
     place = d.operands[1]
@@ -59,7 +59,7 @@ def load(d: Decoder) -> Run:
     return run
 
 
-@handles("st", _MODIFIERS)
+@handles("st", f"{_WRITABLE} {_MODIFIERS} release wb wt")
 def store(d: Decoder) -> Run:
     address, reads = d.address(0), d.readers(1, d.type)
     site = d.site(0, "write", width(d.type) // 8 * len(reads), d.space, strong=is_strong(d))
@@ -119,12 +119,14 @@ def wait_for_earlier_launch(d: Decoder) -> Run:
 @handles("griddepcontrol.launch_dependents")
 @handles("nanosleep", "u32")
 @handles("setmaxnreg", "inc dec sync aligned u32")
-@handles("prefetch prefetchu", f"{SPACES} {HINTS} L1 L2 tensormap")
+@handles(
+    "prefetch prefetchu", "global local const param L1 L2 L2::evict_normal L2::evict_last tensormap"
+)
 @handles("fence.mbarrier_init", "release cluster")
 @handles(
     "fence.proxy",
-    f"""alias async async::generic tensormap::generic acquire release {SPACES} {SCOPES}
-    {_RESTRICTED}""",
+    f"""alias async async::generic tensormap::generic acquire release {SCOPES}
+    global shared::cta shared::cluster {_RESTRICTED}""",
 )
 def no_effect(d: Decoder) -> Run:
     """These bear only on speed, or on kinds of order that the machine takes for granted."""
@@ -132,7 +134,10 @@ def no_effect(d: Decoder) -> Run:
     return lambda m, group: None
 
 
-@handles("createpolicy", f"fractional {HINTS} b64")
+@handles(
+    "createpolicy",
+    "fractional L2::evict_normal L2::evict_unchanged L2::evict_first L2::evict_last b64",
+)
 def create_cache_policy(d: Decoder) -> Run:
     (write,) = d.writers(0, "b64")
     return lambda m, group: write(m.registers, group, m.registers[0, 64])

@@ -11,15 +11,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...faults import Fault, KernelFault
-from ...values import width
+from ...values import atomic, width
+from ..access import Access
 from ..context import AGENT_BITS, Site
-from ..decoding import SCOPES, Decoder, Run, as_rows, handles
+from ..decoding import Decoder, Run, as_rows, handles
 from ..kernel import Address, Instruction
 from ..machine import Machine
 from ..ordering import Knowledge
 from ..threads import Group, split_by
+from .atomics import REDUCTIONS, take_turns
 
-_MODIFIERS = f"shared shared::cta shared::cluster b64 release acquire relaxed {SCOPES}"
+_MODIFIERS = "shared shared::cta b64"
+_ORDERED = f"{_MODIFIERS} relaxed cta cluster"
+_SIGNALS = f"{_ORDERED} shared::cluster"
 COMPLETE_TX = "mbarrier::complete_tx::bytes"
 
 
@@ -133,9 +137,9 @@ def invalidate(d: Decoder) -> Run:
     return run
 
 
-@handles("mbarrier.arrive mbarrier.arrive_drop", f"{_MODIFIERS} noComplete")
-@handles("mbarrier.arrive.expect_tx mbarrier.arrive_drop.expect_tx", _MODIFIERS)
-@handles("mbarrier.expect_tx mbarrier.complete_tx", _MODIFIERS)
+@handles("mbarrier.arrive mbarrier.arrive_drop", f"{_SIGNALS} release noComplete")
+@handles("mbarrier.arrive.expect_tx mbarrier.arrive_drop.expect_tx", f"{_SIGNALS} release")
+@handles("mbarrier.expect_tx mbarrier.complete_tx", _SIGNALS)
 def arrive(d: Decoder) -> Run:
     at = _position(d)
     site, address = mbarrier_site(d, d.space), d.address(at)
@@ -159,7 +163,7 @@ def arrive(d: Decoder) -> Run:
     return run
 
 
-@handles("mbarrier.try_wait mbarrier.test_wait", f"{_MODIFIERS} parity")
+@handles("mbarrier.try_wait mbarrier.test_wait", f"{_ORDERED} acquire parity")
 def test_wait(d: Decoder) -> Run:
     """Whether a phase has ended. A kernel asks in a loop, and the scheduler lets others run."""
     site, address, (write,) = mbarrier_site(d, d.space), d.address(1), d.writers(0, "pred")
@@ -182,11 +186,13 @@ def test_wait(d: Decoder) -> Run:
 @handles(
     "st.async", f"weak shared::cluster cluster {COMPLETE_TX} v2 v4 b32 b64 u32 u64 s32 s64 f32 f64"
 )
+@handles("red.async", f"relaxed cluster shared::cluster {COMPLETE_TX} {REDUCTIONS} b32 u32 s32 u64")
 def store_async(d: Decoder) -> Run:
-    """A store to another block's shared memory, whose bytes an mbarrier there counts."""
-    kind = d.which("b32 b64 u32 u64 s32 s64 f32 f64")
+    """A store or an atomic in another block's shared memory. An mbarrier there counts its bytes."""
+    kind, name = d.which("b32 b64 u32 u64 s32 s64 f32 f64"), d.which(REDUCTIONS)
     address, reads, counter = d.address(0), d.readers(1, kind), d.address(2)
-    site = d.site(0, "write", width(kind) // 8 * len(reads), d.space)
+    size = width(kind) // 8 * len(reads)
+    site = d.site(0, "atomic" if name else "write", size, d.space, strong=bool(name))
     counter_site = mbarrier_site(d, d.space)
 
     def run(m: Machine, group: Group) -> None:
@@ -194,8 +200,19 @@ def store_async(d: Decoder) -> Run:
         barriers = list(m.unit(Mbarriers).find(counter_site, who, counter(m.registers, group)))
         for barrier, part in barriers:
             channels[part] = barrier.channel
-        rows = as_rows([group.pick(read(m.registers)) for read in reads])
-        m.memory.write(site, who, address(m.registers, group), rows, channels)
+        where = address(m.registers, group)
+
+        def change(access: Access, old: np.ndarray) -> np.ndarray:
+            operand, combine = reads[0](m.registers)[access.who], atomic(name, kind, "shared")
+            before = old.view(operand.dtype)[:, 0]
+            return as_rows([take_turns(combine, access.offset, before, [operand], False)[1]])
+
+        if name:
+            for barrier, part in barriers:
+                m.memory.update(site, who[part], where[part], change, barrier.channel)
+        else:
+            rows = as_rows([group.pick(read(m.registers)) for read in reads])
+            m.memory.write(site, who, where, rows, channels)
         for barrier, part in barriers:
             news = m.clocks.release(who[part])
             barrier.update(who[part], d.instruction, 0, -site.size * len(part), news)
