@@ -1,0 +1,53 @@
+"""The machine gives the answers that an H100 gave, and accepts nothing that was not recorded."""
+
+import functools
+import json
+import re
+
+import numpy as np
+import pytest
+
+from course_lib.teaching.simulator import values
+from course_lib.teaching.simulator.values.tensor_cores import MMA_FORMS, WGMMA_FORMS
+from tests.simulator.recorded.replay import DIGESTS, NUMBERS, all_probes, on_the_machine
+
+
+@functools.cache
+def recorded():
+    return json.loads(DIGESTS.read_text()) | dict(np.load(NUMBERS))
+
+
+def agrees(answer, bits):
+    cards = recorded()[answer.label]
+    with np.errstate(all="ignore"):
+        return answer.close(bits, cards).all() if answer.close else answer.digest(bits) == cards
+
+
+@pytest.mark.parametrize("probe", all_probes(), ids=lambda probe: probe.name)
+def test_the_machine_gives_the_cards_answers(probe):
+    buffers = on_the_machine(probe)
+    assert probe.answers
+    assert [a.label for a in probe.answers if not agrees(a, a.bits(buffers))] == []
+
+
+def test_tensor_maps_are_read_as_the_driver_writes_them():
+    maps = {f"{p.name}: map {i}": each for p in all_probes() for i, each in enumerate(p.maps)}
+    assert maps
+    for label, wanted in maps.items():
+        assert values.TensorMap.from_bytes(recorded()[label].tobytes()) == wanted
+
+
+def test_every_answer_has_a_recording_of_its_own():
+    labels = [answer.label for probe in all_probes() for answer in probe.answers]
+    assert sorted(labels) == sorted(label for label in recorded() if ": map " not in label)
+
+
+@functools.cache
+def probed_spellings():
+    text = "\n".join(probe.ptx for probe in all_probes())
+    return set(re.findall(r"^[\s{]*(?:\w+:\s)?(?:@\S+\s)?([a-z][\w.:]*)[\s;]", text, re.MULTILINE))
+
+
+def test_every_form_that_is_computed_was_probed():
+    probed = {re.sub(r"m64n\d+", "m64nN", spelling) for spelling in probed_spellings()}
+    assert {*values.spellings(), *MMA_FORMS, *WGMMA_FORMS} - probed == set()
