@@ -1,5 +1,8 @@
 """Branches, loops, calls and stalls; and what the machine refuses."""
 
+import _thread
+import threading
+
 import numpy as np
 import pytest
 
@@ -157,3 +160,14 @@ def test_a_launch_that_would_take_hours_is_refused():
 def test_what_is_not_modelled_is_refused_by_name_and_line(line, name):
     with pytest.raises(NotModelled, match=f"(?s){name}.*line 2"):
         run(f"mov.u32 %v, 0;\n{line}")
+
+
+def test_a_launch_that_runs_on_is_refused_and_can_be_interrupted():
+    turn = "add.u32 %v, %v, 1; st.global.u32 [%yt], %v;"
+    body = f"AGAIN: {turn * 50} bra AGAIN;"
+    with pytest.raises(TooMuchWork, match="a loop that never ends"):
+        run(body, patience=0.005, trace=False)
+    alarm = threading.Timer(0.05, _thread.interrupt_main)
+    with pytest.raises(KeyboardInterrupt):
+        alarm.start()
+        run(body, trace=False)

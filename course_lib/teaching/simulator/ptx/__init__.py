@@ -7,7 +7,7 @@ one or two calls of NumPy. The modules, from the bottom up:
 |---|---|
 | launch, record | what the machine is given, and what it gives back |
 | kernel, parser, flow, origins | a kernel, its loops, and where its pointers come from |
-| threads, context, ordering | who runs, and what is certain to come before what |
+| threads, context, knowledge, ordering | who runs, and what is certain to come before what |
 | shadow, spaces, access, races, doubts, memory | checked loads, stores and atomics |
 | machine, decoding, instructions | the state of a batch of threads, and what changes it |
 | stalls, scheduler, execution | who goes next, and the limits on a launch |

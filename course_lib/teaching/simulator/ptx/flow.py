@@ -7,7 +7,8 @@ worked out here: a block comes after all that lead to it, and after the whole of
 
 from __future__ import annotations
 
-from itertools import pairwise
+from collections import defaultdict
+from itertools import accumulate, pairwise
 
 from .kernel import Instruction, Kernel
 
@@ -54,7 +55,7 @@ class Flow:
             asks = [code[pc] for pc in self.blocks[start] if heads and _polls(code[pc])]
             if asks:
                 self.polls[heads[-1]] = asks[0]
-        self.temporaries = self._temporaries()
+        self.temporaries, self.dead = self._lifetimes()
 
     def last_of_loop(self, head: int) -> Instruction:
         """The last branch, if there is one, of those that lead to a loop's first instruction."""
@@ -94,23 +95,25 @@ class Flow:
                         todo += before[start]
         return loops
 
-    def _temporaries(self) -> set[str]:
-        """The registers that live within one stretch of code, where no thread joins or waits.
+    def _lifetimes(self) -> tuple[set[str], dict[int, list[str]]]:
+        """Which registers are temporaries, and which are dead after each instruction.
 
-        It does no harm to write them for idle threads too, which saves most of the masking.
+        Both are about registers that live within one basic block. A temporary also spans no
+        instruction where threads may wait. It does no harm to write one for idle threads too,
+        which saves most of the masking.
         """
-        home: dict[str, int] = {}
-        lasting: set[str] = set()
-        stretch = 0
+        first: dict[str, int] = {}
+        last: dict[str, int] = {}
         for pc, instruction in enumerate(self.code):
-            if instruction.base in MAY_WAIT:
-                lasting.update(instruction.registers)
-            stretch += pc in self.blocks or instruction.base in MAY_WAIT
             for name in instruction.registers:
-                if name not in home:
-                    home[name] = stretch
-                    if instruction.guard or name in instruction.reads:
-                        lasting.add(name)
-                elif home[name] != stretch:
-                    lasting.add(name)
-        return home.keys() - lasting
+                first.setdefault(name, pc)
+                last[name] = pc
+        waits = [0, *accumulate(instruction.base in MAY_WAIT for instruction in self.code)]
+        temporaries, dead = set(), defaultdict(list)
+        for name, pc in first.items():
+            made = self.code[pc]
+            if last[name] < self.end[pc] and not made.guard and name not in made.reads:
+                dead[last[name]].append(name)
+                if waits[pc] == waits[last[name] + 1]:
+                    temporaries.add(name)
+        return temporaries, dead

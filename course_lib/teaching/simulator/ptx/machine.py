@@ -69,6 +69,12 @@ class Machine:
         unit: Unit = self._units[kind]
         return unit
 
+    def finish(self) -> None:
+        """All threads have ended. Much of their state refers to itself, so would linger."""
+        self.memory.check_departures()
+        self.registers.clear()
+        self._units.clear()
+
     def fault(
         self,
         kind: Fault,

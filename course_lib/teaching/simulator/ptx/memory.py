@@ -84,7 +84,8 @@ class Memory:
             self._check_write(access, None)
             unwritten = access.region.unwritten(access.offset, site.size) if site.word else None
             if unwritten is not None:
-                self.context.report(access.uninitialised(*divmod(unwritten.argmax(), site.size)))
+                i, byte = divmod(int(unwritten.argmax()), site.size)
+                self.context.report(access.uninitialised(i, byte))
             self._put(access, change(access, access.region.take(access.offset, site.size)))
             self._note(access, channel)
         return accesses
@@ -171,7 +172,7 @@ class Memory:
         word = site.size // words
         unwritten = access.region.unwritten(access.offset, site.size) if site.word else None
         if unwritten is not None:
-            flags = unwritten.reshape(-1, words, word).all(axis=2)
+            flags = unwritten.reshape(-1, words, word).min(axis=2)
             found.append(
                 self.doubts.cast(
                     flags, lambda i: access.uninitialised(i // words, i % words * word)

@@ -10,48 +10,14 @@ else that it has learned, through mbarriers, fences or atomics, is in a vector c
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from .context import AGENT, AGENT_BITS, Context
+from .knowledge import Knowledge, Times
 from .threads import THREAD_BITS, WARP, Group, Threads, split_by
-
-Times = dict[int, np.ndarray]  # For a block or a channel, a time for each of its agents.
-
-
-class Knowledge:
-    """A vector clock: the latest of its `parts` and of `own`, which is worked out only if asked."""
-
-    def __init__(
-        self, parts: Iterable[Knowledge | None] = (), own: Callable[[], Times] = dict
-    ) -> None:
-        self._parts = [part for part in parts if part]
-        self._own = own
-        self._times: Times | None = None
-
-    @staticmethod
-    def of_channel(channel: int, time: int) -> Knowledge:
-        return Knowledge(own=lambda: {channel >> THREAD_BITS: np.array([time])})
-
-    def times(self) -> Times:
-        if self._times is None:
-            times: Times = {}
-            todo, seen = [self], {self}
-            while todo:
-                part = todo.pop()
-                news = part._own() if part._times is None else part._times
-                later = {
-                    key: np.maximum(times[key], news[key])
-                    for key in times.keys() & news.keys()
-                    if times[key] is not news[key]
-                }
-                times |= news | later
-                todo += [further for further in part._parts if further not in seen]
-                seen.update(part._parts)
-            self._times, self._parts, self._own = times, [], dict
-        return self._times
 
 
 class Moment(NamedTuple):
@@ -166,16 +132,17 @@ class Clocks:
         return Moment(self.context.now, self.block, self.warp, self.view)
 
     def _knowledge(self, moment: Moment, who: np.ndarray) -> Knowledge:
-        threads = self.threads
+        threads, block_times, warp_times = self.threads, moment.block[who], moment.warp[who]
+        block_of, thread, now = threads.block[who], threads.thread[who], moment.time
+        size = threads.width // WARP
 
         def own() -> Times:
             blocks = {}
-            for block, part in split_by(threads.block[who]):
-                some = who[part]
-                warps = np.full(threads.width // WARP, moment.block[some[0]])
-                warps[threads.thread[some] // WARP] = np.maximum(moment.warp[some], warps[0])
+            for block, part in split_by(block_of):
+                warps = np.full(size, block_times[part[0]])
+                warps[thread[part] // WARP] = np.maximum(warp_times[part], warps[0])
                 times = blocks[block] = warps.repeat(WARP)
-                times[threads.thread[some]] = moment.time
+                times[thread[part]] = now
             return blocks
 
         return Knowledge([self.views[i] for i in set(moment.view[who].tolist())], own)

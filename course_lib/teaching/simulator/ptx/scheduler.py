@@ -23,7 +23,8 @@ from .machine import Machine
 from .stalls import explain_stall
 from .threads import WARP, Group
 
-TURN_LIMIT = 100_000  # Of one loop, in one batch.
+# The turns of one loop in one batch; fewer in proportion, if over so many threads take them.
+TURN_LIMIT, _TURN_THREADS = 100_000, 2048
 _TURNS_AWAKE = 256  # Any loop sleeps after so many.
 _IDLE_ROUNDS = 32  # A batch that polls in vain for so long makes way for other blocks.
 
@@ -40,7 +41,7 @@ class Step:
         self.may_wait = instruction.base in MAY_WAIT
         self.run: Run | None = None if instruction.base in ENDS else d.build(arithmetic)
         self.index = d.readers(0, "u32")[0] if instruction.base == "brx" else None
-        self.doubt = d.doubt
+        self.doubt, self.dead = d.doubt, flow.dead.get(pc, ())
 
 
 @lru_cache(maxsize=64)
@@ -74,7 +75,7 @@ class Scheduler:
         while True:
             self._run_ready()
             if not (self.waiting or self.looping or self.delayed):
-                return self.m.memory.check_departures()
+                return self.m.finish()
             # All have had their turn. If rounds like that change nothing, no later one will.
             progress = context.changes, context.signals
             state = {**self.m.registers, **self.waiting, **self.delayed}
@@ -140,6 +141,10 @@ class Scheduler:
                     _park(self.waiting, pc, held)
                     group = threads.group(group.mask & ~held)
             record.instructions += group.warps
+            if group.everyone:  # Arrays that are let go at once are reused while in the cache.
+                for name in step.dead:
+                    m.registers.pop(name, None)
+                    doubts.of.pop(name, None)
             if m.context.random and instruction.base in ("bar", "barrier"):
                 group = threads.group(self._delay_some(pc + 1, group.mask))
             if not group.size:
@@ -166,7 +171,8 @@ class Scheduler:
         flow, context, place = self.flow, self.m.context, self.ready
         if flow.rank[pc] <= flow.rank[source]:  # Round a loop.
             self.turns[pc] += 1
-            if self.turns[pc] > TURN_LIMIT * context.options.patience:
+            weight = max(1, int(np.count_nonzero(mask)) / _TURN_THREADS)
+            if self.turns[pc] * weight > TURN_LIMIT * context.options.patience:
                 summary = f"a loop has taken {self.turns[pc] - 1:,} turns, and may never end"
                 at = flow.polls.get(pc, flow.last_of_loop(pc))
                 raise self.m.fault(Fault.DEADLOCK, summary, mask.nonzero()[0], "went round it", at)

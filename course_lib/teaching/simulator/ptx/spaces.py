@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .kernel import Kernel, Variable
+from .knowledge import Knowledge
 from .launch import Buffer, Launch
-from .ordering import Knowledge
 from .origins import Origin, trace_origins
 from .shadow import WIDEST, Shadow
 
@@ -202,7 +202,7 @@ def _give_regions(tensors: dict[Buffer, Extent]) -> None:
     for run in runs:
         origin = run[0].address // WIDEST * WIDEST
         size = round_up(max(tensors[b].end for b in run) - origin, WIDEST)
-        data = np.frombuffer((ctypes.c_uint8 * size).from_address(origin), np.uint8)
+        data = np.frombuffer(memoryview((ctypes.c_uint8 * size).from_address(origin)), np.uint8)
         region = Region(data, origin, watched=not all(b.read_only for b in run))
         for buffer in run:
             extent = tensors[buffer]

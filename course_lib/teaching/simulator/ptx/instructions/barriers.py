@@ -8,8 +8,8 @@ import numpy as np
 
 from ...faults import Fault
 from ..decoding import Decoder, Run, handles
+from ..knowledge import Knowledge
 from ..machine import Machine
-from ..ordering import Knowledge
 from ..threads import WARP, Group, split_by
 
 BARRIERS = 16

@@ -13,8 +13,8 @@ from ...values import TensorMap, atomic, replace_field, width
 from ..access import Access
 from ..context import Site
 from ..decoding import SCOPES, Decoder, Run, handles
+from ..knowledge import Knowledge
 from ..machine import BITS, Machine
-from ..ordering import Knowledge
 from ..spaces import RANK_SHIFT
 from ..threads import WARP, Group
 from .atomics import REDUCTIONS

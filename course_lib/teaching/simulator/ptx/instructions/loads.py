@@ -8,8 +8,8 @@ from ...values import width
 from ..access import Access
 from ..decoding import ORDERS, SCOPES, SPACES, Decoder, Run, as_rows, handles
 from ..kernel import Address
+from ..knowledge import Knowledge
 from ..machine import BITS, Machine
-from ..ordering import Knowledge
 from ..threads import Group, split_by
 
 TYPES = "b8 b16 b32 b64 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64"
@@ -93,7 +93,7 @@ def pass_on_knowledge(m: Machine, d: Decoder, access: Access) -> None:
         turns = [(None, who)]
     for offset, some in turns:
         if writes and (news := clocks.release(some, order not in ("release", "acq_rel"))):
-            released[offset] = Knowledge([released.get(offset), news])
+            released[offset] = Knowledge.after(released.get(offset), [news])
         keys = list(released) if offset is None else [offset, None]
         if reads and (found := [released[key] for key in keys if key in released]):
             clocks.acquire(some, Knowledge(found), order not in ("acquire", "acq_rel"))

@@ -16,8 +16,8 @@ from ..access import Access
 from ..context import AGENT_BITS, Site
 from ..decoding import Decoder, Run, as_rows, handles
 from ..kernel import Address, Instruction
+from ..knowledge import Knowledge
 from ..machine import Machine
-from ..ordering import Knowledge
 from ..threads import Group, split_by
 from .atomics import REDUCTIONS, take_turns
 
@@ -52,7 +52,7 @@ class Mbarrier:
             raise self.m.fault(Fault.UNDEFINED, summary, who, "used it", at)
         while self.pending <= 0 and not self.bytes:
             copies = Knowledge.of_channel(self.channel, context.now)
-            self.known, self.published = Knowledge([self.known, copies, *self.published]), []
+            self.known, self.published = Knowledge.after(self.known, [copies, *self.published]), []
             self.pending += self.count
             self.phase += 1
 

@@ -15,8 +15,8 @@ from ...faults import Fault
 from ...values import from_fragments, mma, to_fragments, wgmma
 from ..context import Site
 from ..decoding import Decoder, Reader, Run, handles
+from ..knowledge import Knowledge
 from ..machine import Machine
-from ..ordering import Knowledge
 from ..spaces import RANK_SHIFT
 from ..threads import WARP, Group
 from .groups import CommitGroups
