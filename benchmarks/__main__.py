@@ -29,7 +29,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--shapes", nargs="+", metavar="ROWSxNkK", help="race these, not the standard shapes")
     add("--cases", default="", metavar="REGEX", help="race only the matching cases, such as bf16")
     add("--warm-up", choices=["first", "only", "skip"], default="first", help="parallel compiling")
-    add("--page", action="store_true", help="only rewrite docs/benchmarks.md from stored results")
+    add("--page", action="store_true", help="only rewrite the manual from stored results")
     options = parser.parse_args(arguments)
 
     if unknown := [name for name in options.suites if name not in NAMES]:
@@ -61,6 +61,7 @@ def main(arguments: list[str] | None = None) -> int:
     options = parse(arguments)
     if options.page:
         page.write(page.PAGE, page.RESULTS)
+        page.rewrite(page.README, page.RESULTS)
         return 0
     contenders = race.contenders(options.peers, options.backend)
     if options.warm_up != "skip":

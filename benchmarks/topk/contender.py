@@ -25,9 +25,10 @@ class Result:
     peer: str
     case: str
     contract: str
-    us: float | None = None  # None: it failed, and `problem` says how
+    us: float | None = None  # back to back. None: it failed, and `problem` says how
     spread: float | None = None  # (slowest - fastest replay) / median
     eager_us: float | None = None
+    between_us: float | None = None  # between ordinary kernels: the time that is published
     completed: bool = False  # torch calls were added to sort its output
     problem: str = ""  # empty: exact
     stored: bool = False  # taken from an earlier run
@@ -78,6 +79,8 @@ def measure(runner: Runner, case: Case, result: Result) -> Iterator[Result]:
         problem = problem or wrong_values(inputs[position], outputs[position], case.k, sort)
     us = statistics.median(samples)
     result = replace(result, us=round(us, 3), spread=round((max(samples) - min(samples)) / us, 3))
+    del graph, outputs
+    result.between_us = round(stopwatch.between_us(runner.call, inputs), 3)
     if inputs[0].nbytes <= EAGER_BYTES:
         result.eager_us = round(stopwatch.eager_us(runner.call, inputs[0]), 2)
     if not problem:

@@ -1,4 +1,4 @@
-"""Write the stored results into docs/benchmarks.md, between its `<!-- NAME -->` markers."""
+"""Write the stored results into the manual, between its `<!-- NAME -->` markers."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from benchmarks.topk import tables
 from benchmarks.topk.suites import SUITES
 
 PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
+README = PAGE.parents[1] / "README.md"
 RESULTS = Path(__file__).parents[1] / "results"
 PLOT = "roofline.png"
 
@@ -28,11 +29,12 @@ def sections(results: Path) -> dict[str, str]:
     """The text for each marker that has a record in the folder `results`."""
     found = {}
     if (race := results / "race.json").exists():
+        found["headline"] = tables.headline(load(race))
         found["race"] = tables.race_summary(load(race))
         found["roofline"] = f"![Bandwidth reached on each case of the race]({PLOT})"
         found["race-cases"] = tables.race_cases(load(race))
     if (race := results / "race-triton.json").exists():
-        found["race-triton"] = tables.race_summary(load(race))
+        found["race-triton"] = tables.race_summary(load(race), "Triton kernels")
     for name in SUITES:
         if (path := results / f"{name}.json").exists():
             found[name] = tables.suite_report(name, load(path))
@@ -42,16 +44,21 @@ def sections(results: Path) -> dict[str, str]:
 def filled(page: str, results: Path) -> str:
     """`page` with each of our marked regions rewritten. The rest is left as it is."""
     found = sections(results)
-    for name in ("race", "roofline", "race-cases", "race-triton", *SUITES):
+    for name in ("headline", "race", "roofline", "race-cases", "race-triton", *SUITES):
         start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
         text = f"{start}\n\n{found.get(name, 'No measurement is stored.')}\n\n{end}"
         page = text.join(re.split(f"{start}.*?{end}", page, flags=re.DOTALL))
     return page
 
 
+def rewrite(page: Path, results: Path) -> None:
+    page.write_text(filled(page.read_text(encoding="utf-8"), results), encoding="utf-8")
+
+
 def write(page: Path, results: Path) -> None:
+    """Rewrite a page, and draw the plot beside it."""
     from benchmarks.topk.roofline import roofline  # matplotlib is slow to import
 
-    page.write_text(filled(page.read_text(encoding="utf-8"), results), encoding="utf-8")
+    rewrite(page, results)
     if (race := results / "race.json").exists():
         roofline(load(race)).savefig(page.with_name(PLOT), dpi=90)

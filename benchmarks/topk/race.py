@@ -9,6 +9,7 @@ from typing import Any
 
 from benchmarks.topk.cases import CONTRACTS, Case
 from benchmarks.topk.contender import Job, Result, build_jobs, time_jobs
+from benchmarks.topk.fingerprints import fingerprints
 from benchmarks.topk.peers import PEERS, Peer, torch_like
 from benchmarks.topk.processes import Task, child
 
@@ -78,6 +79,7 @@ def run(peers: dict[str, Peer], cases: list[Case]) -> dict[str, Any]:
     }
     return {
         "machine": machine,
+        "sources": fingerprints(),
         "floor_us": {name: round(us, 3) for name, us in floors.items()},
         "results": [asdict(result) for result in results],
     }

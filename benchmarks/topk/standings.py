@@ -23,7 +23,13 @@ class Standing:
         return self.peer / self.ours if self.peer and self.ours else None
 
 
-def standings(record: dict[str, Any], contract: str) -> list[Standing]:
+def clock_of(record: dict[str, Any]) -> str:
+    """The field to compare: the time between ordinary kernels, if the record has it."""
+    return "between_us" if any(result.get("between_us") for result in record["results"]) else "us"
+
+
+def standings(record: dict[str, Any], contract: str, clock: str | None = None) -> list[Standing]:
+    clock = clock or clock_of(record)
     found = []
     for name, floor in record["floor_us"].items():
         results = {
@@ -32,7 +38,7 @@ def standings(record: dict[str, Any], contract: str) -> list[Standing]:
             for result in record["results"]
             if (result["case"], result["contract"]) == (name, served)
         }
-        exact = {peer: r["us"] for peer, r in results.items() if r["us"] and not r["problem"]}
+        exact = {peer: r[clock] for peer, r in results.items() if r[clock] and not r["problem"]}
         ours, best = exact.pop(CANDIDATE, None), min(exact, key=exact.__getitem__, default="")
         label = best + "+" * results[best]["completed"] if best else "-"
         found.append(

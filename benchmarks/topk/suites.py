@@ -14,7 +14,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from benchmarks.topk import trials
+from benchmarks.topk import calls, trials
+from benchmarks.topk.fingerprints import fingerprints
 from benchmarks.topk.processes import Task, side_by_side
 from benchmarks.topk.trials import Trial
 from course_lib.teaching import stopwatch
@@ -24,7 +25,7 @@ from course_lib.topk import dispatch, explain, topk, topk_ragged
 Row = dict[str, Any]
 
 CACHE_VARIABLES = ("TRITON_CACHE_DIR", "CUTE_DSL_CACHE_DIR", "XDG_CACHE_HOME")
-WARMERS = 12  # processes that share the compiling
+WARMERS = 16  # processes that share the compiling
 
 
 def verdict(trial: Trial, x: Tensor, backend: str | None) -> Row:
@@ -106,8 +107,8 @@ def first_calls(chosen: list[Trial], backend: str | None) -> list[Row]:
 
 @dataclass(frozen=True)
 class Suite:
-    trials: Callable[[], list[Trial]]
-    measure: Callable[[Trial, str | None], Row] | None  # None: by `first_calls`
+    trials: Callable[[], list[Any]]  # each with a group and a name
+    measure: Callable[[Any, str | None], Row] | None  # None: by `first_calls`
     unit: str = "µs"
     ours: str = "ours"
     baseline: str = "torch.topk"
@@ -119,6 +120,7 @@ SUITES = {
     "adversarial": Suite(trials.adversarial, in_a_graph),
     "others": Suite(trials.others, in_a_graph),
     "eager": Suite(trials.small, eagerly),
+    "calls": Suite(calls.trials, calls.measure),
     "memory": Suite(trials.memory, extra_memory, "MB", baseline="allowance"),
     "compile": Suite(trials.first_calls, None, "s", "later process", "empty cache"),
     "ragged": Suite(trials.ragged, ragged, baseline="loop over torch.topk"),
@@ -126,9 +128,12 @@ SUITES = {
 }
 
 
-def compile_kernels(chosen: list[Trial], backend: str | None, pipe: Connection) -> None:
+def compile_kernels(chosen: list[Trial | calls.Way], backend: str | None, pipe: Connection) -> None:
     for trial in chosen:
         with contextlib.suppress(Exception):  # reported when the trial is measured
+            if isinstance(trial, calls.Way):
+                calls.warm_up(trial, backend)
+                continue
             if trial.group == "ragged":
                 ragged(trial, backend)
             trial.call(topk, backend=backend)(trial.input())
@@ -137,7 +142,7 @@ def compile_kernels(chosen: list[Trial], backend: str | None, pipe: Connection) 
 def warm_up_tasks(names: list[str], backend: str | None) -> list[Task]:
     """Tasks that fill the kernel caches. The data's kind changes no kernel, so one will do."""
     wanted = [t for name in names if name not in ("compile", "cpu") for t in SUITES[name].trials()]
-    wanted = [trial for trial in wanted if trial.kind == "normal"]
+    wanted = [trial for trial in wanted if getattr(trial, "kind", "normal") == "normal"]
     workers = min(WARMERS, os.cpu_count() or 1, len(wanted))
     return [(compile_kernels, wanted[share::workers], backend) for share in range(workers)]
 
@@ -166,4 +171,4 @@ def run(name: str, backend: str | None) -> dict[str, Any]:
     if name == "cpu":
         device = f"{platform.machine()} CPU, threads: {torch.get_num_threads()}"
         return {"machine": {"device": device, "torch": str(torch.__version__)}, "results": results}
-    return {"machine": stopwatch.machine(), "results": results}
+    return {"machine": stopwatch.machine(), "sources": fingerprints(), "results": results}

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from benchmarks.topk.cases import CONTRACTS
+from benchmarks.topk.fingerprints import changed_since
 from benchmarks.topk.race import CANDIDATE
-from benchmarks.topk.standings import standings
+from benchmarks.topk.standings import clock_of, standings
 from benchmarks.topk.suites import SUITES, Row
 
 LARGE_FLOOR_US = 20  # from here on, the launch is a small part of the floor
+KERNELS = ("CuTe kernels", "Triton kernels")
 LONGEST_LISTED = 20  # a suite with more cases than this is summarised
 
 
@@ -30,11 +32,15 @@ def mean(ratios: Iterable[float | None]) -> str:
     return figure(statistics.geometric_mean(known) if known else None, "x")
 
 
-def provenance(record: dict[str, Any]) -> str:
+def provenance(record: dict[str, Any], parts: Sequence[str] = KERNELS) -> str:
+    """The machine, and which of the `parts` of the source that matter are no longer as timed."""
     machine = record["machine"]
     names = {"torch": "torch", "triton": "Triton", "cute_dsl": "CuTe DSL"}
     versions = ", ".join(f"{name} {machine[key]}" for key, name in names.items() if key in machine)
-    return f"Measured on: {machine['device']} ({versions})."
+    text = f"Measured on: {machine['device']} ({versions})."
+    if changed := changed_since(record, parts):
+        text += f" **The source of the {' and the '.join(changed)} has changed since.**"
+    return text
 
 
 def problems(results: list[Row]) -> list[str]:
@@ -51,7 +57,27 @@ def problems(results: list[Row]) -> list[str]:
     ]
 
 
-def race_summary(record: dict[str, Any]) -> str:
+def headline(record: dict[str, Any]) -> str:
+    """The race in two lines, for the README."""
+    rows = []
+    for contract in CONTRACTS:
+        found = standings(record, contract)
+        over_torch = mean(s.torch / s.ours for s in found if s.torch and s.ours)
+        won = f"{sum((s.speed_up or 0) >= 1 for s in found)} of {len(found)}"
+        rows.append([contract, over_torch, mean(s.speed_up for s in found), won])
+    against = ["against `torch.topk`", "against the fastest exact peer of each case"]
+    summary = table(["results", *against, "cases won"], rows)
+    return f"{summary}\n\n{provenance(record, KERNELS[:1])}"
+
+
+def how_it_was_timed(record: dict[str, Any]) -> str:
+    if clock_of(record) == "us":
+        return "These calls were timed back to back, with no other kernel between them."
+    ratios = [mean(s.speed_up for s in standings(record, contract, "us")) for contract in CONTRACTS]
+    return f"Timed back to back, the first column would read {' and '.join(ratios)}."
+
+
+def race_summary(record: dict[str, Any], kernels: str = KERNELS[0]) -> str:
     rows, losses = [], []
     for contract in CONTRACTS:
         found = standings(record, contract)
@@ -75,11 +101,12 @@ def race_summary(record: dict[str, Any]) -> str:
     machine = record["machine"]
     peers = dict.fromkeys(r["peer"] for r in record["results"])
     earlier = {r["peer"] for r in record["results"] if r["stored"]}
-    listed = [name + " (from an earlier run)" * (name in earlier) for name in peers]
+    listed = [name + " (some or all from an earlier run)" * (name in earlier) for name in peers]
     parts = [
         table(header, rows),
-        f"{provenance(record)} It reads {machine['read_gb_per_s']:,.0f} GB/s, and a trivial kernel "
-        f"takes {machine['trivial_us']:.2f} µs. "
+        how_it_was_timed(record),
+        f"{provenance(record, [kernels])} The card reads {machine['read_gb_per_s']:,.0f} GB/s, "
+        f"and a trivial kernel takes {machine['trivial_us']:.2f} µs. "
         f"Peers: {', '.join(name for name in listed if name != CANDIDATE) or 'none'}.",
         "Cases that we lose:\n\n" + "\n".join(losses) if losses else "We lose no case.",
     ]
@@ -142,10 +169,27 @@ def by_group(name: str, results: list[Row]) -> str:
     return f"{summary}\n\nWe lose no case."
 
 
+def by_way(results: list[Row]) -> str:
+    """A line for each way of calling, and a column for each backend."""
+    groups = list(dict.fromkeys(result["group"] for result in results))
+    rows = []
+    for way in dict.fromkeys(result["case"] for result in results):
+        found = {result["group"]: result for result in results if result["case"] == way}
+        cells = {
+            group: f"{figure(result['ours'])} ({figure(speed_up(result), 'x')})"
+            for group, result in found.items()
+        }
+        baseline = statistics.median(result["baseline"] for result in found.values())
+        rows.append([way, figure(baseline), *(cells.get(group, "-") for group in groups)])
+    return table(["µs a call", "torch.topk", *groups], rows)
+
+
 def suite_report(name: str, record: dict[str, Any]) -> str:
     exact = [result for result in record["results"] if not result["problem"]]
     layout = by_group if len(exact) > LONGEST_LISTED else every_case
-    parts = [layout(name, exact), provenance(record)]
+    eager = ["code that launches them"] * (name in ("eager", "calls", "ragged", "compile"))
+    sources = [] if name == "cpu" else [*KERNELS, *eager]
+    parts = [by_way(exact) if name == "calls" else layout(name, exact), provenance(record, sources)]
     if failed := problems(record["results"]):
         parts.append("Wrong or missing answers:\n\n" + "\n".join(failed))
     return "\n\n".join(parts)

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from benchmarks.__main__ import main
-from benchmarks.topk import page, suites, tables
+from benchmarks.topk import calls, fingerprints, page, suites, tables
 from benchmarks.topk.cases import CASES, Case
 from benchmarks.topk.contender import Result, wrong_values
 from benchmarks.topk.standings import standings
@@ -70,9 +70,45 @@ def test_the_page_keeps_its_prose(tmp_path):
     assert (tmp_path / page.PLOT).read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_page_shows_the_stored_results():
-    text = page.PAGE.read_text(encoding="utf-8")
-    assert text == page.filled(text, page.RESULTS), "run: python -m benchmarks --page"
+@pytest.mark.parametrize("path", [page.PAGE, page.README], ids=lambda path: path.name)
+def test_the_manual_shows_the_stored_results_and_says_which_the_source_has_outrun(path):
+    text = path.read_text(encoding="utf-8")
+    advice = "measure again, and run: python -m benchmarks --page"
+    assert "Measured on" in text and text == page.filled(text, page.RESULTS), advice
+
+
+def test_a_figure_is_marked_once_its_kernels_change():
+    fresh = RACE | {"sources": fingerprints.fingerprints()}
+    assert "changed" not in tables.headline(fresh)
+    for sources in ({}, fresh["sources"] | {"CuTe kernels": "0"}):
+        assert "CuTe kernels has changed" in tables.headline(fresh | {"sources": sources})
+
+
+def test_a_fingerprint_follows_code_but_not_its_comments():
+    texts = ["def f(x):\n  return x + 1", 'def f(x):\n  "Why."\n  return (x + 1)  # how']
+    texts += ["def f(x):\n  return x + 0", "def f(x):\n  return x - 1"]
+    first, *others = map(fingerprints.meaning_of, texts)
+    assert [other == first for other in others] == [True, False, False]
+    assert all(fingerprints.files_of(part) for part in fingerprints.PARTS)
+
+
+def test_the_time_between_ordinary_kernels_is_the_one_published():
+    ours = {"candidate": 2}
+    results = [
+        r | {"between_us": r["us"] and r["us"] * ours.get(r["peer"], 1)} for r in RACE["results"]
+    ]
+    summary = tables.race_summary(RACE | {"results": results})
+    assert (
+        "| sorted | 2.00x |" in summary
+        and "back to back, the first column would read 4.00x" in summary
+    )
+
+
+@pytest.mark.parametrize("way", calls.WAYS, ids=lambda way: way.make.__name__)
+def test_every_way_of_calling_gives_the_answer_of_torch(way):
+    if way.make is calls.compiled:
+        pytest.skip("it takes seconds to compile")
+    assert calls.disagreement(way, None, "cpu") == ""
 
 
 def test_a_peer_may_break_ties_but_not_miss_a_value():
@@ -87,6 +123,7 @@ def test_a_peer_may_break_ties_but_not_miss_a_value():
 def test_every_trial_can_be_built_and_is_judged():
     assert [Case.named(case.name) for case in CASES] == CASES
     everything = [trial for suite in suites.SUITES.values() for trial in suite.trials()]
+    everything = [trial for trial in everything if isinstance(trial, Trial)]
     for trial in {replace(t, group="", rows=5, n=40, k=3) for t in everything}:
         assert suites.verdict(trial, trial.input("cpu"), None)["problem"] == "", trial
 

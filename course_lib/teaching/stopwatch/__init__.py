@@ -1,6 +1,7 @@
 """Timing on a GPU: the one timer behind every figure in the lessons and the benchmarks."""
 
 from course_lib.teaching.stopwatch.timers import (
+    between_us,
     capture,
     eager_us,
     graph_us,
@@ -11,6 +12,7 @@ from course_lib.teaching.stopwatch.timers import (
 )
 
 __all__ = [
+    "between_us",
     "capture",
     "eager_us",
     "graph_us",
