@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from course_lib.teaching import catalog, machine
-from course_lib.teaching.authoring.notebooks import make_workspace
 from course_lib.teaching.checking.runner import Runner
 
 # Before anything imports Triton.
@@ -48,6 +47,8 @@ def pytest_collection_finish(session):
     nbval's kernels inherit this process's environment, so run notebooks apart from other tests.
     """
     if any(item.path.suffix == ".ipynb" for item in session.items):
+        from course_lib.teaching.authoring.notebooks import make_workspace  # this needs Jupyter
+
         solved = session.config.getoption("solved")
         folder = tempfile.TemporaryDirectory(prefix="workspace-")
         session.config.add_cleanup(folder.cleanup)

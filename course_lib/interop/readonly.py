@@ -20,10 +20,26 @@ if TYPE_CHECKING:
 
 __all__ = ["ConstDLPackWrapper", "ConstTensorWrapper", "any_cow", "const_address"]
 
-# Where a tensor's storage starts, and whether it is shared. Neither question causes a copy.
-_data_address: Callable[[Tensor], int] = torch._C._data_address  # type: ignore[attr-defined]
-_is_cow_tensor: Callable[[Tensor], bool] = torch._C._is_cow_tensor  # type: ignore[attr-defined]
 _storage_offset: Callable[[Tensor], int] = Tensor.storage_offset  # type: ignore[assignment]
+
+
+def _data_address(tensor: Tensor) -> int:
+    """Where a tensor's storage starts. Asking causes no copy."""
+    return torch._C._data_address(tensor)  # type: ignore[attr-defined, no-any-return]
+
+
+class UnresolvedView(ValueError, BufferError):
+    """A view whose memory does not hold its values. DLPack's consumers expect the second base."""
+
+
+def check_resolved(tensor: Tensor) -> None:
+    """Refuse a lazily negated or conjugated view, which a kernel would read with the wrong sign."""
+    with DisableTorchFunctionSubclass():
+        if tensor.is_neg() or tensor.is_conj():
+            raise UnresolvedView(
+                "this view is lazily negated or conjugated, so its memory does not hold its "
+                "values: call resolve_conj() and resolve_neg() on it first"
+            )
 
 
 def const_address(tensor: Tensor) -> int:
@@ -36,8 +52,9 @@ def const_address(tensor: Tensor) -> int:
     >>> const_address(shared[2:]) - const_address(original)
     8
     """
-    if type(tensor) is Tensor:  # no override to avoid, and the guard would double the cost
+    if type(tensor) is Tensor and not (tensor.is_neg() or tensor.is_conj()):  # the quick way
         return _data_address(tensor) + _storage_offset(tensor) * tensor.itemsize
+    check_resolved(tensor)
     with DisableTorchFunctionSubclass():
         return _data_address(tensor) + _storage_offset(tensor) * tensor.itemsize
 
@@ -49,7 +66,7 @@ def any_cow(*tensors: Tensor) -> bool:
     >>> any_cow(plain), any_cow(plain, shared[2:])
     (False, True)
     """
-    return any(_is_cow_tensor(tensor) for tensor in tensors)
+    return any(map(torch._C._is_cow_tensor, tensors))  # type: ignore[attr-defined]
 
 
 class _ReadOnly:
@@ -63,6 +80,7 @@ class _ReadOnly:
         with DisableTorchFunctionSubclass():
             if tensor.layout is not torch.strided:
                 raise ValueError(f"a {tensor.layout} tensor has no address and strides to pass on")
+        check_resolved(tensor)
         self._tensor = tensor
 
     @property
@@ -169,8 +187,7 @@ def borrow(tensor: Tensor) -> Tensor:
     It keeps those bytes alive. Nothing stops a write through it, so it is only for lending on.
     """
     with DisableTorchFunctionSubclass():
-        if tensor.is_conj() or tensor.is_neg():  # their memory does not hold their values
-            raise BufferError("call resolve_conj() and resolve_neg() on this tensor first")
+        check_resolved(tensor)
         owner = tensor.untyped_storage()
         storage = torch._C._construct_storage_from_data_pointer(
             _data_address(tensor), tensor.device, owner.nbytes()

@@ -2,11 +2,13 @@
 
 import operator
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from course_lib.topk import torch_compat
 from course_lib.topk.rows import normalise_dim
 
 __all__ = ["check_values"]
@@ -46,6 +48,13 @@ def check_types(input: Any, k: Any, dim: Any, largest: Any, sorted: Any) -> tupl
     return k, dim
 
 
+def either_dim(dim: Any, axis: Any) -> Any:
+    """`axis`, which stands for `dim`, unless `dim` has been given too."""
+    if dim != -1:
+        raise TypeError("topk() got both 'dim' and 'axis', which are two names for one argument")
+    return axis
+
+
 def check_backend(backend: Any) -> None:
     """Refuse a name that is no backend's."""
     if backend is not None and backend not in BACKENDS:
@@ -81,8 +90,10 @@ def check_dtype(input: Tensor) -> None:
 def check_k(k: int, n: int) -> None:
     """Refuse a k that a row of n elements cannot give."""
     for holds in (k >= 0, k <= n):
-        if holds is not True:  # torch._check takes symbolic sizes too, but imports SymPy to do so
-            torch._check(holds, lambda: f"selected index k out of range: k is {k}, of {n} elements")
+        if holds is not True:  # PyTorch's check takes symbolic sizes, but imports SymPy to do so
+            torch_compat.check(
+                holds, lambda: f"selected index k out of range: k is {k}, of {n} elements"
+            )
 
 
 def check_values(input: Tensor, k: int, dim: int) -> int:
@@ -133,15 +144,20 @@ def check_out(input: Tensor, out: Any) -> None:
         )
 
 
-def fill_out(out: Tensor, result: Tensor) -> Tensor:
-    """Copy a finished result into `out`, which may therefore overlap the input."""
-    if out.shape != result.shape:
-        if out.numel() > 0:
-            warnings.warn(
-                f"An output with one or more elements was resized since it had shape "
-                f"{list(out.shape)}, which does not match the required output shape "
-                f"{list(result.shape)}.",
-                stacklevel=3,
-            )
-        out.resize_(result.shape)
-    return out.copy_(result)
+def fill_out(out: Sequence[Tensor], results: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """Copy finished results into `out`, unless they are there. It may overlap the input."""
+    values, indices = out
+    if results[0] is values:
+        return values, indices
+    for tensor, result in zip(out, results, strict=True):
+        if tensor.shape != result.shape:
+            if tensor.numel() > 0:
+                warnings.warn(
+                    f"An output with one or more elements was resized since it had shape "
+                    f"{list(tensor.shape)}, which does not match the required output shape "
+                    f"{list(result.shape)}.",
+                    stacklevel=3,
+                )
+            tensor.resize_(result.shape)
+        tensor.copy_(result)
+    return values, indices

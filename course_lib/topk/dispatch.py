@@ -5,19 +5,21 @@ non-empty result and the input's device current:
 
     refusal(input, k, dim)                    why it cannot take the input, or None
     plan(input, k, dim, largest, sorted)      the name of the kernel it would run, and the reason
-    topk(input, k, dim, largest, sorted)      (values, indices)
+    topk(input, k, dim, largest, sorted)      (values, indices), both contiguous
 
 It may add `reluctance`, with topk's arguments: why the next backend would be quicker, or None.
 That counts only if the call names no backend.
 
 It may add `prepare`, with topk's arguments, which does the choosing and compiling once and returns
-a function of the tensor alone. That must serve every tensor of the same shape, strides, dtype and
-device, and return contiguous results.
+a `launching.Plan`. That must serve every call in the same range (see `ranges.py`), and the backend
+must take all of those or none.
 """
 
 import functools
 import importlib
+import importlib.util
 import warnings
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from types import ModuleType
@@ -25,14 +27,16 @@ from types import ModuleType
 import torch
 from torch import Tensor
 
+from course_lib.topk import launching
 from course_lib.topk.arguments import BACKENDS, check_backend, check_values, result_shape
-from course_lib.topk.launching import Launcher
+from course_lib.topk.launching import Launcher, Plan, Results
+from course_lib.topk.torch_compat import current_gpu, is_deterministic
 
 MODULES = {"cute": "cute_backend", "triton": "triton_backend", "reference": "reference"}
-MOST_LAUNCHERS = 4096
+LANGUAGES = {"cute": "cutlass", "triton": "triton"}
 
 _launchers: dict[tuple[object, ...], Launcher] = {}
-_failures: dict[str, str] = {}  # backends that imported, but then could not build a kernel
+failures: dict[str, str] = {}  # kernels that are installed but do not work, and why
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,13 +58,30 @@ class Explanation:
 def load(name: str) -> ModuleType | str:
     """A backend's module, imported on first use, or the reason why it cannot be."""
     try:
+        if name in LANGUAGES:
+            importlib.import_module(LANGUAGES[name])
         return importlib.import_module(f"course_lib.topk.{MODULES[name]}")
     except Exception as error:  # a broken installation can raise anything
         return f"it cannot be imported ({type(error).__name__}: {error})"
 
 
+def give_up(name: str, why: str | Exception) -> None:
+    """Note in `failures` that some kernels do not work here, and tell the user once.
+
+    Running out of memory is no fault of theirs, so that error is raised again.
+    """
+    if isinstance(why, torch.OutOfMemoryError):
+        raise why
+    if isinstance(why, Exception):
+        why = f"it failed to build or start a kernel ({type(why).__name__}: {why})"
+    if name not in failures:
+        failures[name] = why
+        message = f"course_lib.topk goes on without {name}, and more slowly: {why}"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+
+
 def on_a_gpu(input: Tensor) -> bool:
-    """Whether the kernels are worth trying unasked. Triton's interpreter is for learning only."""
+    """Whether the kernels are worth trying unasked. On a CPU they run for learning only."""
     return input.is_cuda
 
 
@@ -82,10 +103,12 @@ def choose(
     for name in (backend,) if backend else BACKENDS:
         if backend is None and name != "reference" and not on_a_gpu(input):
             refusals[name] = f"the tensor is on {input.device}, not on a GPU"
-        elif backend is None and name in _failures:
-            refusals[name] = _failures[name]
+        elif backend is None and name in failures:
+            refusals[name] = failures[name]
         elif isinstance(module := load(name), str):
             refusals[name] = module
+            if backend is None and importlib.util.find_spec(LANGUAGES[name]):  # it is installed
+                give_up(name, module)
         elif why := objection(module, input, k, dim, largest, sorted, named=bool(backend)):
             refusals[name] = why
         else:
@@ -103,67 +126,83 @@ def nothing_to_select(input: Tensor, k: int) -> bool:
     return input.ndim == 0 or k == 0 or input.numel() == 0
 
 
-def without_a_kernel(input: Tensor, k: int, dim: int) -> tuple[Tensor, Tensor]:
+def without_a_kernel(input: Tensor, k: int, dim: int) -> Results:
     """The answer where there is `nothing_to_select`. A 0-d tensor is its own, even for k = 0."""
     shape = result_shape(input, k, dim)
     values = input.clone() if input.ndim == 0 else input.new_empty(shape)
     return values, input.new_zeros(shape, dtype=torch.int64)
 
 
-def prepare(
+def first_call(
     input: Tensor, k: int, dim: int, largest: bool, sorted: bool, backend: str | None
-) -> Launcher:
-    """Check a call and choose its kernel, once for all tensors laid out like `input`."""
-    check_backend(backend)
+) -> tuple[Results, Plan | None]:
+    """Check a call, choose its kernel and run it. A plan that has worked comes back for reuse."""
     dim = check_values(input, k, dim)
+    if input.requires_grad:  # derivatives are the caller's business
+        input = input.detach()
     if nothing_to_select(input, k):
-        return functools.partial(without_a_kernel, k=k, dim=dim)
+        return without_a_kernel(input, k, dim), None
     name, module, refusals = choose(input, k, dim, largest, sorted, backend)
     if module is None:
         raise RuntimeError(f"backend={name!r} cannot take this call: {refusals[name]}")
-    if not hasattr(module, "prepare"):
-        return functools.partial(_call, module, k, dim, largest, sorted)
+    if not (hasattr(module, "prepare") and on_a_gpu(input)):
+        return module.topk(input, k, dim, largest, sorted), None
     try:
-        launcher: Launcher = module.prepare(input, k, dim, largest, sorted)
+        plan = module.prepare(input, k, dim, largest, sorted)
+        return launching.run_plan(plan, input, k, dim), plan  # the driver loads a kernel only now
     except Exception as error:
-        if backend or isinstance(error, torch.OutOfMemoryError):
+        if backend:
             raise
-        _failures[name] = f"it failed to build a kernel ({type(error).__name__}: {error})"
-        warnings.warn(f"topk stops using {name}: {_failures[name]}", RuntimeWarning, stacklevel=5)
-        return prepare(input, k, dim, largest, sorted, None)
-    return launcher
+        give_up(name, error)
+    return first_call(input, k, dim, largest, sorted, None)
 
 
-def _call(
-    module: ModuleType, k: int, dim: int, largest: bool, sorted: bool, input: Tensor
-) -> tuple[Tensor, Tensor]:
-    values, indices = module.topk(input, k, dim, largest, sorted)
-    return values.contiguous(), indices.contiguous()
+def prepare(
+    input: Tensor, k: int, dim: int, largest: bool, sorted: bool, backend: str | None
+) -> Launcher:
+    """A launcher for tensors of `input`'s dtype, device and rank. It may be given another k."""
+    check_backend(backend)
+    dim = check_values(input, k, dim)
+    first = functools.partial(first_call, dim=dim, largest=largest, sorted=sorted, backend=backend)
+    if input.ndim == 0 or not on_a_gpu(input):
+        return lambda input, k=k, out=None: first(input, k)[0]
+    launcher = launching.launcher(input, k, dim, first)
+    if torch.cuda.device_count() <= 1:
+        return launcher
+    gpu = input.get_device()
+
+    def on_its_gpu(input: Tensor, k: int = k, out: Sequence[Tensor] | None = None) -> Results:
+        if gpu == current_gpu():
+            return launcher(input, k, out)
+        with torch.cuda.device(gpu):
+            return launcher(input, k, out)
+
+    return on_its_gpu
 
 
 def look_up(
     input: Tensor, k: int, dim: int, largest: bool, sorted: bool, backend: str | None
 ) -> Launcher:
     """The launcher for a call's signature, which is prepared the first time that it is seen."""
-    sorted = sorted or torch._C._get_deterministic_algorithms()
-    layout = (input.shape, input.stride(), input.dtype, input.device)
-    signature = (*layout, k, dim, largest, sorted, backend)
+    sorted = sorted or is_deterministic()
+    signature = (input.dtype, input.device, input.ndim, dim, largest, sorted, backend)
     launcher = _launchers.get(signature)
     if launcher is None:
-        if len(_launchers) >= MOST_LAUNCHERS:
-            _launchers.clear()  # compiled kernels are kept elsewhere, so refilling is cheap
         launcher = _launchers[signature] = prepare(input, k, dim, largest, sorted, backend)
     return launcher
 
 
 def run(
-    input: Tensor, k: int, dim: int, largest: bool, sorted: bool, backend: str | None
-) -> tuple[Tensor, Tensor]:
-    """The top k of a tensor that really holds its data. A repeated call costs one look-up."""
-    if input.is_cuda and input.get_device() != torch._C._cuda_getDevice():
-        with device_of(input):
-            return run(input, k, dim, largest, sorted, backend)
-    return look_up(input, k, dim, largest, sorted, backend)(input)
+    input: Tensor,
+    k: int,
+    dim: int,
+    largest: bool,
+    sorted: bool,
+    backend: str | None,
+    out: Sequence[Tensor] | None = None,
+) -> Results:
+    """The top k of a tensor that really holds its data, as a `Launcher` gives them."""
+    return look_up(input, k, dim, largest, sorted, backend)(input, k, out)
 
 
 def describe(
@@ -174,7 +213,7 @@ def describe(
     dim = check_values(input, k, dim)
     if nothing_to_select(input, k):
         return Explanation(backend or "reference", "no kernel", "there is nothing to select", {})
-    sorted = sorted or torch.are_deterministic_algorithms_enabled()
+    sorted = sorted or is_deterministic()
     with device_of(input):
         name, module, refusals = choose(input, k, dim, largest, sorted, backend)
         if "cute" in refusals and isinstance(broken := load("cute"), str):

@@ -1,33 +1,120 @@
-"""What every launch needs from PyTorch, by the quickest route: a small kernel takes 2 us."""
+"""From a tensor to a launch, in as few steps as Python allows: a small kernel takes 2 us.
 
-import functools
-from collections.abc import Callable, Sequence
+A backend makes a *plan*, which starts its kernels on bare addresses. A *launcher* takes tensors:
+it finds the plan for their range of shapes, allocates the results and runs the plan.
+"""
+
+import bisect
+import os
+from collections.abc import Callable, Hashable, Sequence
+from typing import Protocol
 
 import torch
 from torch import Tensor
+from torch.autograd.graph import increment_version
 
-from course_lib.interop.readonly import const_address
+from course_lib.topk.ranges import Sizes, kind_of_rows, result_layout, row_counts_for, sizes_of
+from course_lib.topk.torch_compat import address_of, allocator
 
-Launcher = Callable[[Tensor], tuple[Tensor, Tensor]]
+ALIGNMENT = 16  # bytes: the widest load or store
+MOST_REMEMBERED = 4096  # shapes, or plans, in one launcher
 
-# Recent versions of PyTorch have `const_address` built in, and five times as quick.
-address_of: Callable[[Tensor], int] = getattr(Tensor, "const_data_ptr", const_address)
-
-
-def allocator(
-    shape: Sequence[int], dtype: torch.dtype, device: torch.device
-) -> Callable[[], Tensor]:
-    """A maker of uninitialised tensors. A CUDA `device` must be the current one at each call."""
-    if device.type != "cuda":
-        return functools.partial(torch.empty, shape, dtype=dtype, device=device)
-    # The call that torch.compile's generated code makes. It skips the dispatcher.
-    strides = torch.empty(shape, device="meta").stride()
-    empty = torch._C._dynamo.guards._empty_strided_cuda  # type: ignore[attr-defined]
-    return functools.partial(empty, tuple(shape), strides, dtype)
+Results = tuple[Tensor, Tensor]
+Plan = Callable[[int, int, int, Sizes], None]  # the addresses of the scores, values and indices
+Call = tuple[Plan, Sizes, Sizes, Sizes]  # a plan, its sizes, and the results' shape and strides
 
 
-def stream_finder(device: torch.device) -> Callable[[], int]:
-    """A function that gives the device's current stream, as a number. The CPU's is 0."""
-    if device.type != "cuda":
-        return int
-    return functools.partial(torch._C._cuda_getCurrentRawStream, device.index)
+class Launcher(Protocol):
+    def __call__(self, input: Tensor, k: int = ..., out: Sequence[Tensor] | None = ...) -> Results:
+        """The top k. The results are `out` itself if they could be written there, or else new."""
+
+
+def dependent_launch() -> bool:
+    """Whether a kernel may overlap its neighbours on the stream, on cards that can."""
+    return os.environ.get("COURSE_LIB_DEPENDENT_LAUNCH") != "0"
+
+
+def run_plan(plan: Plan, input: Tensor, k: int, dim: int) -> Results:
+    """Run a plan once, on a tensor in its range."""
+    layout, new = result_layout(input.shape, k, dim), allocator(input.device)
+    values, indices = new(*layout, input.dtype), new(*layout, torch.int64)
+    sizes = sizes_of(input.shape, input.stride(), k, dim)
+    plan(address_of(input), values.data_ptr(), indices.data_ptr(), sizes)
+    return values, indices
+
+
+def can_receive(out: Sequence[Tensor], shape: Sizes, input: Tensor) -> bool:
+    """Whether a kernel may write straight into `out`, which has the right dtypes and device."""
+    values, indices = out
+    if not (
+        values.shape == indices.shape == shape
+        and values.is_contiguous()
+        and indices.is_contiguous()
+    ):
+        return False
+    at_values, at_indices, start = values.data_ptr(), indices.data_ptr(), address_of(input)
+    if input.is_contiguous():
+        end = start + input.nbytes
+    else:
+        axes = zip(input.shape, input.stride(), strict=True)
+        end = start + input.itemsize * (1 + sum((size - 1) * stride for size, stride in axes))
+    return (
+        (at_values | at_indices) % ALIGNMENT == 0
+        and (at_values >= end or at_values + values.nbytes <= start)
+        and (at_indices >= end or at_indices + indices.nbytes <= start)
+    )
+
+
+def launcher(
+    like: Tensor, k: int, dim: int, first_call: Callable[[Tensor, int], tuple[Results, Plan | None]]
+) -> Launcher:
+    """A launcher for tensors of `like`'s dtype, device and rank, which must not be 0.
+
+    `first_call` serves whatever has no plan yet, and gives the plan if it made one.
+    """
+    dtype, itemsize, int64 = like.dtype, like.itemsize, torch.int64
+    matrix = like.ndim == 2 and dim == 1
+    new, row_counts = allocator(like.device), row_counts_for(like.device)
+    calls: dict[Hashable, Call] = {}  # by exact shape
+    plans: dict[Hashable, Plan] = {}  # by range
+
+    def launch(input: Tensor, k: int = k, out: Sequence[Tensor] | None = None) -> Results:
+        address = address_of(input)
+        signature = shape, strides, _, aligned = input.shape, input.stride(), k, not address & 15
+        call = calls.get(signature)
+        if call is None:
+            if matrix and shape[0] > 1:  # the usual case of the lines below, in a fifth of the time
+                sizes: Sizes = (shape[0], shape[1], k, strides[1], 1, strides[0])
+                result_shape, result_strides = (shape[0], k), (k, 1)
+            else:
+                sizes = sizes_of(shape, strides, k, dim)
+                result_shape, result_strides = result_layout(shape, k, dim)  # type: ignore[assignment]
+            if not (sizes[0] and 0 < k <= sizes[1]):  # an error, or nothing to select
+                return first_call(input, k)[0]
+            rows = bisect.bisect_left(row_counts, sizes[0])
+            its_range = rows, kind_of_rows(sizes[1:], itemsize), aligned
+            plan = plans.get(its_range)
+            if plan is None:
+                results, plan = first_call(input, k)
+                if len(plans) >= MOST_REMEMBERED:
+                    plans.clear()  # compiled kernels are kept elsewhere, so refilling is cheap
+                if plan is not None:
+                    plans[its_range] = plan
+                return results
+            if len(calls) >= MOST_REMEMBERED:
+                calls.clear()
+            calls[signature] = plan, sizes, result_shape, result_strides
+        else:
+            plan, sizes, result_shape, result_strides = call  # type: ignore[assignment]
+
+        if out is not None and can_receive(out, result_shape, input):
+            values, indices = out
+            increment_version(out)  # so that autograd notices, as after any write in place
+            address = address_of(input)  # asking where to write may have ended a copy-on-write
+        else:
+            values = new(result_shape, result_strides, dtype)
+            indices = new(result_shape, result_strides, int64)
+        plan(address, values.data_ptr(), indices.data_ptr(), sizes)
+        return values, indices
+
+    return launch

@@ -13,7 +13,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from course_lib.topk import dispatch
+from course_lib.topk import dispatch, torch_compat
 from course_lib.topk.arguments import DTYPES, check_out, fill_out
 
 _lock = threading.Lock()
@@ -34,11 +34,11 @@ def _routed(
     """`aten::topk` and its `out=` form. A dtype that we do not know stays PyTorch's business."""
     if input.dtype not in DTYPES:
         return original.call_boxed(keyset, input, k, dim, largest, sorted, **out)
-    values, indices = dispatch.run(input, k, dim, largest, sorted, None)
     if not out:
-        return values, indices
-    check_out(input, (out["values"], out["indices"]))
-    return fill_out(out["values"], values), fill_out(out["indices"], indices)
+        return dispatch.run(input, k, dim, largest, sorted, None)
+    both = out["values"], out["indices"]
+    check_out(input, both)
+    return fill_out(both, dispatch.run(input, k, dim, largest, sorted, None, both))
 
 
 def _register() -> torch.library.Library:
@@ -68,7 +68,7 @@ class Override:
         with _lock:
             _handles.discard(self)
             if not _handles and _registrations:
-                _registrations.pop()._destroy()
+                torch_compat.destroy(_registrations.pop())
 
     def __enter__(self) -> Self:
         return self

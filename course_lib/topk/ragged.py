@@ -4,15 +4,18 @@ from collections.abc import Iterable
 
 import torch
 from torch import Tensor
-from torch.compiler import is_compiling
+from torch.overrides import handle_torch_function, has_torch_function
 
-from course_lib.topk.api import TopK, is_plain, topk
+from course_lib.topk import dispatch
+from course_lib.topk.api import TopK, topk
 from course_lib.topk.arguments import check_backend, check_dtype, check_types
-from course_lib.topk.dispatch import device_of, load
+from course_lib.topk.rows import without_autocast
+from course_lib.topk.shortcuts import is_bare
 
 # A block streams about this many elements in the time of one separate call. A tensor that would
 # keep its block busy for longer than a call for every tensor would take gets the whole GPU instead.
 ELEMENTS_PER_CALL = 2**15
+SHARED_LAUNCHES = "the kernel of topk_ragged"  # its name in `dispatch.failures`
 
 
 def topk_ragged(
@@ -29,15 +32,23 @@ def topk_ragged(
     ([[9, 4], [8, 5]], [[1, 2], [3, 0]])
     """
     tensors = list(tensors)
+    if tensors and not isinstance(tensors[0], Tensor) and has_torch_function(tensors):  # torch.fx
+        return handle_torch_function(topk_ragged, tensors, tensors, k, largest, backend=backend)  # type: ignore[no-any-return]
     k = check_arguments(tensors, k, largest, backend)
     if not tensors:
         return TopK((torch.empty(0, k), torch.empty(0, k, dtype=torch.int64)))
     if can_share_launches(tensors, k, backend):
-        with device_of(tensors[0]):
-            return in_shared_launches(tensors, k, largest, backend)
+        try:
+            with dispatch.device_of(tensors[0]):
+                return in_shared_launches(tensors, k, largest, backend)
+        except Exception as error:
+            if backend:
+                raise
+            dispatch.give_up(SHARED_LAUNCHES, error)
     answers = [topk(tensor, k, largest=largest, backend=backend) for tensor in tensors]
     values, indices = zip(*answers, strict=True)
-    return TopK((torch.stack(values), torch.stack(indices)))
+    with without_autocast(tensors[0]):
+        return TopK((torch.stack(values), torch.stack(indices)))
 
 
 def check_arguments(tensors: list[Tensor], k: int, largest: bool, backend: str | None) -> int:
@@ -72,12 +83,12 @@ def check_arguments(tensors: list[Tensor], k: int, largest: bool, backend: str |
 def can_share_launches(tensors: list[Tensor], k: int, backend: str | None) -> bool:
     """Whether the Triton kernel can take these tensors as plain memory."""
     first = tensors[0]
-    if is_compiling() or not (backend == "triton" or (backend is None and first.is_cuda)):
+    if not is_bare(first):
         return False
-    with torch._C.DisableTorchFunction():  # a mode such as a default device need not see the call
-        if not is_plain(first):
-            return False
-    if isinstance(kernels := load("triton"), str) or kernels.refusal(first, k, 0):
+    by_default = dispatch.on_a_gpu(first) and SHARED_LAUNCHES not in dispatch.failures
+    if not (by_default if backend is None else backend == "triton"):
+        return False
+    if isinstance(kernels := dispatch.load("triton"), str) or kernels.refusal(first, k, 0):
         return False
     if not 0 < k <= kernels.ragged.LARGEST_K:
         return False

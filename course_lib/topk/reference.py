@@ -46,7 +46,8 @@ def by_selection(
     step = torch.get_num_threads() * max(1, elements // n)
     for batch, found in zip(rows.split(step), indices.split(step), strict=True):
         found.copy_(select(batch.contiguous(), k, largest, sorted))
-    indices = indices.view(*moved.shape[:-1], k).movedim(-1, dim).contiguous()
+    indices = indices.view(*moved.shape[:-1], k).movedim(-1, dim)
+    indices = indices.clone(memory_format=torch.contiguous_format)  # a result may not be a view
     return values_at(input, dim, indices), indices
 
 
@@ -143,7 +144,7 @@ def winners_by_threshold(keys: Tensor, k: int, largest: bool, sorted: bool) -> T
 
 def any_topk(rows: Tensor, k: int, largest: bool, sorted: bool) -> tuple[Tensor, Tensor]:
     """PyTorch's own CPU top-k, even while `override` routes `torch.topk` to this library."""
-    cpu = torch._C.DispatchKeySet(torch._C.DispatchKey.CPU)
+    cpu = torch.DispatchKeySet(torch.DispatchKey.CPU)
     values, indices = _TORCH_TOPK.call_boxed(cpu, rows, k, 1, largest, sorted)
     return values, indices
 

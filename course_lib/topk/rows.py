@@ -1,7 +1,9 @@
 """A kernel sees a tensor as M rows of N elements. These helpers go there and back, by views."""
 
 import math
+from contextlib import AbstractContextManager, nullcontext
 
+import torch
 from torch import Tensor
 
 
@@ -52,3 +54,9 @@ def unflatten_last_dim(
     """
     shape = (*input.shape[:-1], k)
     return values.view(shape), indices.view(shape)
+
+
+def without_autocast(like: Tensor) -> AbstractContextManager[object]:
+    """For joining rows: under autocast, `cat` and `stack` refuse the other 16-bit dtype."""
+    kind = like.device.type
+    return torch.autocast(kind, enabled=False) if kind in ("cpu", "cuda") else nullcontext()

@@ -12,6 +12,9 @@ from torch import Tensor
 from course_lib.topk.api import TopK, topk
 from course_lib.topk.arguments import check_dim, check_dtype, check_k, check_types, result_shape
 from course_lib.topk.keys import bits_of
+from course_lib.topk.rows import without_autocast
+
+REFUSED = -1  # in place of a length, from a rank whose own arguments are wrong
 
 
 def topk_sharded(
@@ -27,12 +30,17 @@ def topk_sharded(
     Shards may differ in length, and be shorter than k or empty. Indices count along the whole.
     A gradient of the values flows to the winners in this rank's own shard.
     """
-    k, dim = check_types(shard, k, dim, largest, True)
-    if shard.ndim == 0:
-        raise ValueError("a 0-d tensor has no dimension to split over ranks")
-    dim, rank = check_dim(shard, dim), dist.get_rank(group)
+    rank = dist.get_rank(group)
     if rank < 0:
         raise ValueError("this process is not a member of the group")
+    try:
+        k, dim = check_types(shard, k, dim, largest, True)
+        if shard.ndim == 0:
+            raise ValueError("a 0-d tensor has no dimension to split over ranks")
+        dim = check_dim(shard, dim)
+    except (TypeError, ValueError, IndexError, NotImplementedError):
+        _exchange(REFUSED, 0, shard, group)  # or the other ranks would wait for this one
+        raise
     lengths = _lengths(shard, k, dim, largest, group)
     check_k(k, sum(lengths))
     check_dtype(shard)
@@ -44,7 +52,8 @@ def topk_sharded(
     indices = _from_every_rank(own.indices + sum(lengths[:rank]), counts, dim, group)
 
     # Equal candidates stand in the order of their indices, so the lowest still wins a tie.
-    best, places = topk(torch.cat(values, dim), k, dim, largest)
+    with without_autocast(shard):
+        best, places = topk(torch.cat(values, dim), k, dim, largest)
     return TopK((best, torch.cat(indices, dim).gather(dim, places)))
 
 
@@ -54,13 +63,22 @@ def _lengths(
     """Each rank's length along `dim`. If the calls differ otherwise, every rank raises."""
     others = [size for axis, size in enumerate(shard.shape) if axis != dim]
     call = f"k={k}, dim={dim}, largest={largest}, {shard.dtype}, other sizes {others}"
-    own = torch.tensor([shard.shape[dim], zlib.crc32(call.encode())], device=shard.device)
-    headers = [torch.empty_like(own) for _ in range(dist.get_world_size(group))]
-    dist.all_gather(headers, own, group)
-    lengths, calls = torch.stack(headers).T.tolist()
+    lengths, calls = _exchange(shard.shape[dim], zlib.crc32(call.encode()), shard, group)
+    if refused := [rank for rank, length in enumerate(lengths) if length == REFUSED]:
+        raise ValueError(f"ranks {refused} passed a bad argument, and have raised its error")
     if differing := [rank for rank, other in enumerate(calls) if other != calls[0]]:
         raise ValueError(f"ranks {differing} disagree with rank 0; this rank passed {call}")
     return list(lengths)
+
+
+def _exchange(
+    length: int, call: int, shard: object, group: "dist.ProcessGroup | None"
+) -> list[list[int]]:
+    """Every rank's `length`, and every rank's `call`."""
+    own = torch.tensor([length, call], device=shard.device if isinstance(shard, Tensor) else None)
+    headers = [torch.empty_like(own) for _ in range(dist.get_world_size(group))]
+    dist.all_gather(headers, own, group)
+    return torch.stack(headers).T.tolist()
 
 
 def _from_every_rank(

@@ -8,12 +8,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._functorch.utils import enable_single_level_autograd_function
-from torch.autograd import forward_ad
-from torch.autograd.function import _SingleLevelFunction
 
-from course_lib.topk import dispatch
+from course_lib.topk import dispatch, shortcuts, torch_compat
 from course_lib.topk.arguments import check_dim, check_values, result_shape
+from course_lib.topk.launching import Results
+from course_lib.topk.torch_compat import below_autograd, set_forward_mode
 
 _library = torch.library.Library("course_lib", "FRAGMENT")
 _library.define(
@@ -24,7 +23,21 @@ _library.define(
 topk_op = torch.ops.course_lib.topk.default
 
 
-def empty_results(input: Tensor, k: int, dim: int, *options: Any) -> tuple[Tensor, Tensor]:
+def through_operator(input: Tensor, k: int, dim: int, *options: Any) -> Results:
+    """The top k, by a call that every part of PyTorch can see."""
+    if torch_compat.HAS_OPERATOR_AUTOGRAD or not input.is_floating_point():
+        return topk_op(input, k, dim, *options)  # type: ignore[no-any-return]
+    _, indices = topk_op(input.detach(), k, dim, *options)
+    if input.ndim == 0:
+        return input.clone(), indices
+    # Indexing has top-k's derivatives. So has `gather`, but that may change a NaN's bits.
+    axes = [torch.arange(size, device=input.device) for size in indices.shape]
+    places = list(torch.meshgrid(*axes, indexing="ij"))
+    places[dim] = indices
+    return input[tuple(places)].contiguous(), indices
+
+
+def empty_results(input: Tensor, k: int, dim: int, *options: Any) -> Results:
     """Tensors with the shapes, strides and dtypes of the results: all that a compiler needs."""
     shape = result_shape(input, k, check_values(input, k, dim))
     return input.new_empty(shape), input.new_empty(shape, dtype=torch.int64)
@@ -39,7 +52,7 @@ def topk_backward(grad: Tensor, indices: Tensor, shape: torch.Size, dim: int) ->
     return grad.new_zeros(shape).scatter(dim, indices, grad)
 
 
-class _Derivatives(_SingleLevelFunction):
+class _Derivatives(torch_compat.SingleLevelFunction or object):  # type: ignore[misc]
     """Both modes of autograd; `torch.library.register_autograd` offers only the backward one.
 
     Like a built-in operator's formula, a single-level function is applied once for each level of
@@ -47,12 +60,12 @@ class _Derivatives(_SingleLevelFunction):
     """
 
     @staticmethod
-    def forward(ctx: Any, input: Tensor, k: int, dim: int, *options: Any) -> tuple[Tensor, Tensor]:
+    def forward(ctx: Any, input: Tensor, k: int, dim: int, *options: Any) -> Results:
         # Autograd switched both modes off for this level, but the outer levels still need them.
         with (
             torch.enable_grad(),
-            forward_ad._set_fwd_grad_enabled(True),
-            torch._C._AutoDispatchBelowAutograd(),
+            set_forward_mode(True),
+            below_autograd(),
         ):
             values, indices = topk_op(input, k, dim, *options)
         ctx.shape, ctx.dim = input.shape, dim
@@ -68,21 +81,27 @@ class _Derivatives(_SingleLevelFunction):
 
     @staticmethod
     def jvp(ctx: Any, *tangents: Tensor) -> tuple[Tensor, None]:
-        with forward_ad._set_fwd_grad_enabled(True):
+        with set_forward_mode(True):
             return tangents[0].gather(ctx.dim, *ctx.saved_tensors), None
 
 
-def _differentiable(input: Tensor, *arguments: Any) -> Any:
-    if not (input.requires_grad and torch.is_grad_enabled()) and forward_ad._current_level < 0:
-        with torch._C._AutoDispatchBelowAutograd():
-            return topk_op(input, *arguments)
-    with enable_single_level_autograd_function():
-        return _Derivatives.apply(input, *arguments)  # type: ignore[attr-defined]
+def _differentiable(input: Tensor, k: int, *options: Any) -> Any:
+    """The operator's first stop. Compiled code comes here, and usually needs no other."""
+    launcher = shortcuts.find(input, k, *options)
+    if launcher is None and shortcuts.is_bare(input):
+        launcher = shortcuts.remember(input, k, *options)
+    if launcher is not None:
+        return launcher(input, k)
+    if not (input.requires_grad and torch.is_grad_enabled()) and not torch_compat.in_forward_mode():
+        with below_autograd():
+            return topk_op(input, k, *options)
+    with torch_compat.allow_single_level():
+        return _Derivatives.apply(input, k, *options)
 
 
 def _batched(
     info: Any, batch_axes: tuple[Any, ...], input: Tensor, k: int, dim: int, *options: Any
-) -> tuple[tuple[Tensor, Tensor], tuple[int, int]]:
+) -> tuple[Results, tuple[int, int]]:
     """Under vmap, a batch is just more rows."""
     batch = input.movedim(batch_axes[0], 0)
     example = batch.new_empty(batch.shape[1:], device="meta")
@@ -93,6 +112,7 @@ def _batched(
 
 
 _library.impl("topk", dispatch.run, "CompositeExplicitAutograd")
-_library.impl("topk", _differentiable, "Autograd")
+if torch_compat.HAS_OPERATOR_AUTOGRAD:
+    _library.impl("topk", _differentiable, "Autograd")
 torch.library.register_fake(topk_op, empty_results, lib=_library)
 torch.library.register_vmap(topk_op, _batched, lib=_library)

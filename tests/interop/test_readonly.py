@@ -129,3 +129,12 @@ def test_a_dlpack_export_keeps_the_memory_alive_for_as_long_as_it_lives():
 def test_a_lazily_conjugated_tensor_is_not_exported_with_wrong_values():
     with pytest.raises(BufferError, match="resolve_conj"):
         ConstDLPackWrapper(torch.tensor([1j]).conj()).__dlpack__()
+
+
+@pytest.mark.parametrize("take", [const_address, ConstTensorWrapper, ConstDLPackWrapper])
+def test_a_view_whose_memory_is_not_its_value_is_refused(take):
+    conjugated = torch.ones(4, dtype=torch.complex64).conj()
+    for view in (conjugated, conjugated.imag):
+        with pytest.raises(ValueError, match="resolve_neg"):
+            take(view)
+        take(view.resolve_conj().resolve_neg())

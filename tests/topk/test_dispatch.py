@@ -1,5 +1,6 @@
 """The choice of backend, `explain`, the launcher cache and the row helpers."""
 
+import ctypes
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -7,17 +8,35 @@ from types import SimpleNamespace
 import pytest
 import torch
 
+from course_lib.teaching.judge import fault
 from course_lib.topk import (
     dispatch,
     explain,
     flatten_last_dim,
     last_dim_row_major_ok,
+    launching,
     normalise_dim,
     reference,
     shortcuts,
     topk,
+    topk_ragged,
     unflatten_last_dim,
 )
+
+
+def by_address(scores, values, indices, sizes, dtype, largest):
+    """A plan for matrices that, like a kernel, sees only addresses and numbers."""
+    rows, n, k, step, result_step, stride = sizes
+
+    def at(address, dtype, shape, strides):
+        count = 1 + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
+        memory = (ctypes.c_char * (count * dtype.itemsize)).from_address(address)
+        return torch.frombuffer(memory, dtype=dtype).as_strided(shape, strides)
+
+    answer = reference.by_sorting(at(scores, dtype, (rows, n), (stride, step)), k, 1, largest)
+    strides = (k, 1) if result_step == 1 else (1, result_step)
+    for address, part in zip((values, indices), answer, strict=True):
+        at(address, part.dtype, (rows, k), strides).copy_(part)
 
 
 @pytest.fixture
@@ -28,7 +47,7 @@ def backends(monkeypatch):
     def stand_in(name, most):
         def prepare(x, *options):
             prepared.append(name)
-            return lambda x: reference.topk(x, *options)
+            return lambda *call: by_address(*call, x.dtype, options[2])
 
         return SimpleNamespace(
             refusal=lambda x, k, dim: f"k is over {most}" if k > most else None,
@@ -41,7 +60,7 @@ def backends(monkeypatch):
     monkeypatch.setattr(dispatch, "on_a_gpu", lambda x: True)
     monkeypatch.setattr(dispatch, "_launchers", {})
     monkeypatch.setattr(shortcuts, "known", {})
-    monkeypatch.setattr(dispatch, "_failures", {})
+    monkeypatch.setattr(dispatch, "failures", {})
     return SimpleNamespace(modules=modules, prepared=prepared)
 
 
@@ -69,40 +88,121 @@ def test_a_reluctant_backend_is_passed_over_unless_it_is_named(backends):
     assert backends.prepared == ["triton"]
 
 
-def test_a_backend_that_cannot_compile_is_reported_and_passed_over(backends):
-    def broken(*call):
-        raise OSError("the driver is too old")
+def too_old(*call):
+    raise OSError("the driver is too old")
 
-    backends.modules["cute"].prepare = broken
+
+@pytest.mark.parametrize("prepare", [too_old, lambda *call: too_old], ids=["to build", "to load"])
+def test_a_backend_that_fails_is_reported_once_and_passed_over(backends, prepare):
+    backends.modules["cute"].prepare = prepare
     x = torch.arange(5.0)
     with pytest.raises(OSError, match="too old"):
         topk(x, 1, backend="cute")
-    with pytest.warns(RuntimeWarning, match="too old"):
-        assert topk(x, 1).indices.tolist() == [4]
+    with pytest.warns(RuntimeWarning, match="too old") as warned:
+        assert [topk(x, k).indices.tolist() for k in (1, 1, 2)] == [[4], [4], [4, 3]]
+    assert len(warned) == 1
     assert explain(x, 1).backend == "triton"
     assert "too old" in explain(x, 1).passed_over["cute"]
 
 
-def test_a_launcher_is_shared_only_by_calls_of_one_signature(backends):
-    x = torch.arange(16.0).view(4, 4)
-    for same in (x, -x, x.clone()):
-        topk(same, 2)
+def test_running_out_of_memory_is_not_held_against_a_backend(backends):
+    def full(*call):
+        raise torch.OutOfMemoryError
+
+    backends.modules["cute"].prepare = full
+    with pytest.raises(torch.OutOfMemoryError):
+        topk(torch.arange(5.0), 1)
+    assert not dispatch.failures
+
+
+@pytest.mark.parametrize("language, warnings", [("torch", 1), ("no_such_language", 0)])
+def test_only_an_installed_language_that_fails_to_import_warns(
+    backends, monkeypatch, recwarn, language, warnings
+):
+    backends.modules["cute"] = "it cannot be imported (OSError: no libcuda)"
+    monkeypatch.setitem(dispatch.LANGUAGES, "cute", language)
+    assert [topk(torch.arange(5.0), k).indices[-1] for k in (1, 2)] == [4, 3]
+    assert ["no libcuda" in str(warning.message) for warning in recwarn] == [True] * warnings
+
+
+def test_ragged_falls_back_to_a_call_for_each_tensor(backends, monkeypatch):
+    ragged = pytest.importorskip("course_lib.topk.triton_backend.ragged")
+    backends.modules["triton"].ragged = ragged
+    monkeypatch.setattr(ragged, "launch", too_old)
+    tensors = [torch.arange(5.0), torch.arange(3.0)]
+    with pytest.raises(OSError, match="too old"):
+        topk_ragged(tensors, 1, backend="triton")
+    with pytest.warns(RuntimeWarning, match="too old") as warned:
+        assert [topk_ragged(tensors, 1).indices.tolist() for _ in range(2)] == [[[4], [2]]] * 2
+    assert len(warned) == 1
+
+
+def test_a_plan_serves_its_whole_range_and_no_other_call(backends):
+    cache = torch.randn(140, 4096)
+    for x in (cache[:rows, :n] for rows in (133, 137, 140) for n in (1025, 1031, 1055)):
+        assert fault(x, topk(x, 2), 2) is None
     assert len(backends.prepared) == 1
-    others = [(x.T, 2), (x[:3], 2), (x.half(), 2), (x, 1), (x, 2, 0), (x, 2, -1, False)]
-    for call in [*others, (x, 2, -1, True, False)]:
-        topk(*call)
-    assert len(backends.prepared) == 8
+    x = cache[:140, :1025]
+    others = [cache[:132, :1025], cache[:, :1057], cache[:, :1040], cache[:, 1:1026], x.half()]
+    calls = [(other, 2) for other in [*others, cache[:, :2050:2]]]
+    for call in [*calls, (x, 1), (x, 2, 0), (x, 2, -1, False), (x, 2, -1, True, False)]:
+        assert fault(call[0], topk(*call), *call[1:]) is None
+    assert len(backends.prepared) == 11
 
 
-def test_the_cache_is_bounded(backends, monkeypatch):
-    monkeypatch.setattr(dispatch, "MOST_LAUNCHERS", 4)
-    monkeypatch.setattr(shortcuts, "MOST_KS", 4)
-    for n in range(1, 20):
+def test_a_launcher_checks_each_new_shape_and_k(backends):
+    x = torch.arange(12.0).view(3, 4)
+    topk(x, 2)
+    for input, k in [(x[:, :1], 2), (x, -1), (x, 5)]:
+        with pytest.raises(RuntimeError, match="out of range"):
+            topk(input, k)
+    assert [topk(x[:rows], k).indices.shape for rows, k in [(0, 2), (3, 0)]] == [(0, 2), (3, 0)]
+
+
+def test_a_launcher_forgets_rather_than_grows(backends, monkeypatch):
+    monkeypatch.setattr(launching, "MOST_REMEMBERED", 4)
+    for n in (1, 2, 3, 4, 1, 2, 3, 4, 5, 5, 6, 6, 7, 7, 1):
         assert topk(torch.arange(n), 1).indices.item() == n - 1
-        assert len(dispatch._launchers) <= 4 and len(shortcuts.known[1]) <= shortcuts.MOST_CALLS
-    for k in range(1, 20):
-        assert topk(torch.arange(20), k).indices[-1] == 20 - k
-        assert len(shortcuts.known) <= 4
+    assert len(backends.prepared) == 8  # the first was planned again
+
+
+OUTS = {  # of a buffer whose first 12 elements are the input, and whether the kernel writes there
+    "apart": (lambda buffer: buffer[12:18].view(3, 2), True),
+    "overlapping": (lambda buffer: buffer[8:14].view(3, 2), False),
+    "misaligned": (lambda buffer: buffer[13:19].view(3, 2), False),
+    "strided": (lambda buffer: buffer[12:18].view(2, 3).T, False),
+    "negated": (lambda buffer: torch._neg_view(buffer[12:18].view(3, 2)), False),
+    "empty": (lambda buffer: buffer.new_empty(0, 0), False),
+}
+
+
+@pytest.mark.parametrize("kind", OUTS)
+def test_a_kernel_writes_straight_into_out_only_where_that_is_safe(backends, kind):
+    buffer, (values_in, direct) = torch.randn(20), OUTS[kind]
+    x, indices, written = buffer[:12].view(3, 4), torch.empty(3, 2, dtype=torch.int64), []
+    backends.modules["cute"].prepare = lambda *_: (
+        lambda *call: written.append(call[2]) or by_address(*call, x.dtype, True)
+    )
+    topk(x, 2, out=(torch.empty(3, 2), indices))
+    before, version, out = x.clone(), indices._version, (values_in(buffer), indices)
+    answer = topk(x, 2, out=out)
+    assert answer[0] is out[0] and answer[1] is indices and indices._version > version
+    assert fault(before, (out[0].resolve_neg(), indices), 2) is None
+    assert (written[-1] == indices.data_ptr()) == direct
+
+
+def test_a_remembered_call_with_out_still_refuses_a_bad_one(backends):
+    x, values, indices = torch.randn(3, 4), torch.empty(3, 2), torch.empty(3, 2, dtype=torch.int64)
+    with torch.inference_mode():
+        frozen = values.clone()
+        topk(x, 2, out=(frozen, indices))
+    tracked = values.clone().requires_grad_()
+    with torch.no_grad():
+        topk(x, 2, out=(tracked, indices))
+    topk(x, 2, out=(values, indices))
+    for out in [(indices, values), (frozen, indices), (tracked, indices), (values,), (values, 3)]:
+        with pytest.raises((RuntimeError, TypeError)):
+            topk(x, 2, out=out)
 
 
 def test_cute_refuses_a_cpu_tensor():

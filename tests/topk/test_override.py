@@ -68,8 +68,13 @@ def test_gradients_and_unknown_dtypes_behave_as_before():
 
 
 @pytest.mark.slow
-def test_compiled_code_is_routed_too(any_device):
-    x = make("few_values", 3, 5000, device=any_device)
+def test_code_that_was_compiled_with_or_without_it_follows_it(any_device, monkeypatch):
+    x, calls, run = make("few_values", 3, 5000, device=any_device), [], dispatch.run
+    monkeypatch.setattr(dispatch, "run", lambda *call: calls.append(call) or run(*call))
+    torch.compiler.reset()
+    early, late = torch.compile(lambda x: x.topk(99)), torch.compile(lambda x: torch.topk(x, 99))
+    early(x)
     with override():
-        answer = torch.compile(lambda x: x.topk(99), backend="aot_eager", fullgraph=True)(x)
-    assert fault(x, answer, 99) is None
+        assert [fault(x, compiled(x), 99) for compiled in (early, late)] == [None, None]
+    early(x), late(x)
+    assert len(calls) == 2

@@ -11,7 +11,7 @@ import torch.distributed as dist
 
 from course_lib.teaching.hard_inputs import make
 from course_lib.teaching.judge import fault
-from course_lib.topk import topk_sharded
+from course_lib.topk import topk, topk_sharded
 from course_lib.topk.arguments import DTYPES
 
 RANKS = 3
@@ -61,7 +61,32 @@ def every_rank_raises_and_can_go_on(rank):
     ]:
         with pytest.raises(ValueError, match=r"ranks \[2\] disagree"):
             topk_sharded(shard, k)
+    for mistake, error in [({"dim": 5}, IndexError), ({"largest": 1}, TypeError)]:
+        with pytest.raises(error if odd else ValueError):
+            topk_sharded(torch.ones(2), 1, **(mistake if odd else {}))
     assert topk_sharded(torch.tensor([rank]), 1).indices.tolist() == [2]
+
+
+def under_autocast(rank):
+    with torch.autocast("cpu", torch.bfloat16):
+        assert topk_sharded(torch.tensor([rank]).half(), 1).values.dtype == torch.float16
+
+
+def topk_takes_a_dtensor(rank):
+    from torch.distributed.tensor import DTensor, Partial, Replicate, Shard, distribute_tensor
+
+    mesh, whole = dist.init_device_mesh("cpu", (RANKS,)), make("few_values", 5, 20)
+    expected = whole.clone().requires_grad_()
+    topk(expected, 4).values.sum().backward()
+    for placement in (Replicate(), Shard(0), Shard(1)):
+        x = distribute_tensor(whole, mesh, [placement]).requires_grad_()
+        values, indices = topk(x, 4)
+        assert indices.placements == (Shard(0) if placement == Shard(0) else Replicate(),)
+        assert fault(whole, (values.full_tensor(), indices.full_tensor()), 4) is None
+        values.sum().backward()
+        assert torch.equal(x.grad.full_tensor(), expected.grad)
+    summed = DTensor.from_local(whole * (rank == 1), mesh, [Partial()])
+    assert torch.equal(topk(summed, 4).indices.full_tensor(), topk(whole, 4).indices)
 
 
 SCENARIOS = [
@@ -70,6 +95,8 @@ SCENARIOS = [
     a_subgroup,
     gradients_reach_the_local_winners,
     every_rank_raises_and_can_go_on,
+    under_autocast,
+    topk_takes_a_dtensor,
 ]
 
 

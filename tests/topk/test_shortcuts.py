@@ -33,8 +33,6 @@ def test_a_repeated_call_skips_the_look_up_and_leaves_a_shared_input_shared(x, m
 
 
 OTHER_TENSORS = {
-    "strides": lambda x: x.T,
-    "shape": lambda x: x.view(2, 8),
     "rank": lambda x: x[None],
     "dtype": lambda x: x.int(),
     "device": lambda x: x.to("meta"),
@@ -54,7 +52,7 @@ def test_another_kind_of_tensor_is_not_taken_for_it(x, difference):
     assert shortcuts.find(OTHER_TENSORS[difference](x), *CALL) is None
 
 
-@pytest.mark.parametrize("place, value", list(enumerate([3, 0, False, True, "reference"])))
+@pytest.mark.parametrize("place, value", list(enumerate([0, False, True, "reference"], 1)))
 def test_nor_are_other_arguments(x, place, value):
     assert shortcuts.find(x, *CALL[:place], value, *CALL[place + 1 :]) is None
 
@@ -103,6 +101,12 @@ def test_nor_the_same_call_under_a_transform(x, transform):
 
     transform(function, x)
     assert found == [None, None]
+
+
+def test_it_stands_for_any_shape_strides_and_k(x):
+    for other, k in [(x.T, 2), (x.view(2, 8), 7), (x[:0], 1)]:
+        assert shortcuts.find(other, k, *CALL[1:]) is shortcuts.find(x, *CALL)
+        assert fault(other, topk(other, k, *CALL[1:-1]), k, *CALL[1:-1]) is None
 
 
 def test_a_call_without_grad_does_not_stand_for_one_with(x):

@@ -6,10 +6,11 @@ import pytest
 import torch
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
+from torch.utils.checkpoint import checkpoint
 
 from course_lib.teaching.hard_inputs import make
 from course_lib.teaching.judge import fault
-from course_lib.topk import api, topk
+from course_lib.topk import shortcuts, topk, topk_ragged
 from course_lib.topk.torch_op import topk_op
 
 
@@ -46,6 +47,45 @@ def test_backward_needs_neither_the_input_nor_the_values():
     scores.zero_()
     values.mul_(2).sum().backward()
     assert x.grad.tolist() == [0.0, 2.0, 2.0]
+
+
+def test_a_plain_call_gets_the_backward_step_of_torch_itself(target):
+    x = make("normal", 3, 7, device=target.device).requires_grad_()
+    steps = [target.topk(x, 2).values.grad_fn for _ in range(2)]
+    assert [type(step) for step in steps] == [type(x.topk(2).values.grad_fn)] * 2
+
+
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_a_checkpoint_recomputes_the_call(reentrant, any_device):
+    x = make("normal", 4, 9, device=any_device).requires_grad_()
+    checkpoint(functools.partial(cubes, topk), x, use_reentrant=reentrant).backward()
+    torch.testing.assert_close(x.grad, F.grad(functools.partial(cubes, torch.topk))(x))
+
+
+@pytest.mark.parametrize("shape", [(), (3, 0), (3, 30), (3, 3000), (3000, 3)], ids=str)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.int32], ids=str)
+def test_results_are_not_views(shape, dtype, any_device):
+    x = torch.randn(shape, device=any_device).to(dtype)
+    for dim in (0, -1):
+        for part in topk(x, min(2, x.shape[dim] if shape else 1), dim):
+            assert part._base is None and part.detach_() is part
+
+
+def test_axis_is_another_name_for_dim():
+    x = make("normal", 4, 5)
+    assert fault(x, topk(x, 2, axis=0), 2, 0) is None
+    with pytest.raises(TypeError, match="both"):
+        topk(x, 2, 0, axis=0)
+
+
+@pytest.mark.parametrize(
+    "dtype, other", [(torch.half, torch.bfloat16), (torch.bfloat16, torch.half)]
+)
+def test_autocast_changes_nothing(dtype, other, any_device):
+    x = make("mixed", 3, 3000, dtype, device=any_device)
+    with torch.autocast(any_device, other):
+        answers = topk(x, 5), topk_ragged(x, 5)
+    assert [fault(x, answer, 5) for answer in answers] == [None, None]
 
 
 def test_forward_mode(target):
@@ -110,17 +150,19 @@ def test_subclasses_and_default_devices():
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*torch.jit.trace.*deprecated")
-@pytest.mark.parametrize("tracer", ["make_fx", "jit", "export"])
+@pytest.mark.parametrize("tracer", ["fx", "make_fx", "jit", "export"])
 def test_a_trace_records_the_call_and_not_its_answer(tracer, any_device):
     if tracer == "jit" and not hasattr(torch.jit, "trace"):
         pytest.skip("this PyTorch no longer has torch.jit.trace")
 
     class Model(torch.nn.Module):
         def forward(self, x):
-            return tuple(topk(x, 4))
+            answer = topk(x, 4)
+            return answer.values, answer[1]
 
     old, new = (make("few_values", 3, 3000, device=any_device, seed=seed) for seed in (0, 1))
     traced = {
+        "fx": lambda: torch.fx.symbolic_trace(Model()),
         "make_fx": lambda: make_fx(Model())(old),
         "jit": lambda: torch.jit.trace(Model(), old),
         "export": lambda: torch.export.export(Model(), (old,)).module(),
@@ -197,5 +239,5 @@ def test_a_tensor_with_no_memory_of_its_own_is_unwrapped_first(any_device):
     wrapped = topk(torch._to_functional_tensor(x), 3).indices
     assert torch.equal(torch._from_functional_tensor(wrapped), topk(x, 3).indices)
     zeros = torch._efficientzerotensor(64, 256, device=any_device)
-    assert not api.is_plain(zeros)
+    assert not shortcuts.is_bare(zeros)
     assert topk(zeros, 3).indices.tolist() == [[0, 1, 2]] * 64

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from course_lib.teaching.drawing.grid import Grid, picture_of
 from course_lib.teaching.drawing.style import Picture, category
+from course_lib.topk import dispatch, shortcuts
 
 
 def rows_in_memory(title: str, view: Tensor, show_values: bool = False) -> Grid:
@@ -78,16 +79,19 @@ STOPS = {
     "shortcuts.find": "seen before?",
     "overriding._routed": "override",
     "torch_op._batched": "vmap rule",
-    "torch_op._differentiable": "autograd",
+    "torch_op._differentiable": "operator",
     "torch_op.empty_results": "fake",
-    "dispatch.run": "look-up",
+    "dispatch.look_up": "look-up",
     "dispatch.prepare": "prepare",
     "reference.topk": "kernel",
+    "gradients._hand_back": "autograd",
 }
 
 
 def roads(calls: Mapping[str, Callable[[], object]]) -> Picture:
     """Make each call, on CPU tensors, and number the parts of the library that it goes through."""
+    dispatch._launchers.clear()  # so that the first call is a first call each time
+    shortcuts.known.clear()
     cells = {}
     for i, call in enumerate(calls.values()):
         for order, stop in enumerate(name for name in _entered(call) if name in STOPS):

@@ -61,8 +61,6 @@ def simulate_topk(
     import torch
     from torch.overrides import TorchFunctionMode
 
-    from course_lib.topk.rows import flatten_last_dim
-
     class Allocations(TorchFunctionMode):
         """The launcher passes bare addresses, so each tensor is registered as it is made."""
 
@@ -75,11 +73,8 @@ def simulate_topk(
             return result
 
     chosen = steps_for(input, k, largest, sorted) if steps is None else adopt_value(list(steps))
-    rows = flatten_last_dim(input)
-    make_launcher = backend_module("launchers").launcher
-    launch = make_launcher(chosen, input, len(rows), rows.stride(0) * rows.itemsize, k, _kernel)
     with session(**options) as run:
         register("scores", read_only(input))
         with Allocations():
-            run.result = launch(input)
+            run.result = backend_module("backend").run_steps(chosen, input, k, _kernel)
     return run

@@ -5,13 +5,13 @@ import functools
 import torch
 from torch import Tensor
 
-from course_lib.interop.readonly import const_address
+from course_lib.topk import ranges
 from course_lib.topk.formats import BF16, FP16, FP32, VECTOR_BYTES, Order
-from course_lib.topk.launching import Launcher
-from course_lib.topk.rows import flatten_last_dim
+from course_lib.topk.launching import Plan, Results, dependent_launch, run_plan
+from course_lib.topk.torch_compat import address_of
 
-from . import compiled, rules
-from .launchers import launcher
+from . import rules
+from .launchers import Kernels, plan_of
 
 FORMATS = {torch.float32: FP32, torch.bfloat16: BF16, torch.float16: FP16}
 
@@ -36,30 +36,35 @@ def refusal(input: Tensor, k: int, dim: int) -> str | None:
         return "it selects along the last dimension only, and that must have stride 1"
     if k > rules.MOST_K:
         return f"k is {k:,}, and it takes at most {rules.MOST_K:,}"
-    if input.shape[dim] > rules.LONGEST_ROW or input.numel() // input.shape[dim] > rules.MOST_ROWS:
+    rows, n, _, _, _, *layout = ranges.sizes_of(input.shape, input.stride(), k, dim)
+    if n > rules.LONGEST_ROW or rows > rules.MOST_ROWS:
         return "it takes at most 2^30 rows, of at most 2^30 elements"
-    try:
-        flatten_last_dim(input)
-    except RuntimeError:
-        return "the rows are not evenly spaced in memory"
-    return None
+    return "the rows are not evenly spaced in memory" if len(layout) > 1 else None
+
+
+def planned(input: Tensor, k: int, card: rules.Card) -> tuple[int, int, int]:
+    """The rows, N and k at the top of a call's range."""
+    sizes = ranges.sizes_of(input.shape, input.stride(), k, input.ndim - 1)
+    return ranges.rounded(sizes, ranges.planned_row_counts(card.multiprocessors))
 
 
 def steps_for(
     input: Tensor, k: int, largest: bool, sorted: bool, card: rules.Card
 ) -> list[rules.Step]:
-    """The launches for an input that `refusal` accepts."""
-    rows = flatten_last_dim(input)
-    (count, n), size = rows.shape, rows.itemsize
-    aligned = (const_address(rows) | n * size | rows.stride(0) * size) % VECTOR_BYTES == 0
-    return rules.steps_for(count, n, k, Order(FORMATS[rows.dtype], largest), sorted, aligned, card)
+    """The launches for an input that `refusal` accepts, and for every other in its range."""
+    _, n, *_, stride = ranges.sizes_of(input.shape, input.stride(), k, input.ndim - 1)
+    aligned = (address_of(input) | (n | stride) * input.itemsize) % VECTOR_BYTES == 0
+    order = Order(FORMATS[input.dtype], largest)
+    steps = rules.steps_for(*planned(input, k, card), order, sorted, aligned, card)
+    if dependent_launch():
+        return steps
+    return [step._replace(variant=step.variant._replace(dependent=False)) for step in steps]
 
 
 def reluctance(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> str | None:
     """Why radix select would be quicker, or None if it would not."""
-    n, order = input.shape[dim], Order(FORMATS[input.dtype], largest)
-    rows, card = input.numel() // n, card_of(input.device)
-    return rules.reason_for_radix_select(rows, n, k, order, sorted, card)
+    order, card = Order(FORMATS[input.dtype], largest), card_of(input.device)
+    return rules.reason_for_radix_select(*planned(input, k, card), order, sorted, card)
 
 
 def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[str, str]:
@@ -68,13 +73,19 @@ def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[
     return first.name, first.reason
 
 
-def prepare(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> Launcher:
-    """A function that serves every tensor with `input`'s shape, strides, dtype and device."""
-    rows, card = flatten_last_dim(input), card_of(input.device)
+def prepare(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> Plan:
+    """Choose and compile the kernels for a call's range."""
+    from . import compiled  # so that the rules can be imported without the DSL
+
+    card = card_of(input.device)
     steps = steps_for(input, k, largest, sorted, card)
-    kernels = functools.partial(compiled.kernel, arch=card.arch)
-    return launcher(steps, input, len(rows), rows.stride(0) * rows.itemsize, k, kernels)
+    return plan_of(steps, input, functools.partial(compiled.kernel, arch=card.arch))
 
 
-def topk(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[Tensor, Tensor]:
-    return prepare(input, k, dim, largest, sorted)(input)
+def run_steps(steps: list[rules.Step], input: Tensor, k: int, kernels: Kernels) -> Results:
+    """Launch `steps` once. `kernels` gives each variant's `launch`: a simulator has its own."""
+    return run_plan(plan_of(steps, input, kernels), input, k, input.ndim - 1)
+
+
+def topk(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> Results:
+    return run_plan(prepare(input, k, dim, largest, sorted), input, k, dim)

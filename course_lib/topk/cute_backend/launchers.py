@@ -1,4 +1,4 @@
-"""From a list of steps to a function of a tensor, which allocates the results and launches them."""
+"""From a list of steps to a plan, which launches them with each call's own sizes."""
 
 from collections.abc import Callable
 
@@ -6,50 +6,45 @@ import torch
 from torch import Tensor
 
 from course_lib.topk.formats import VECTOR_BYTES
-from course_lib.topk.launching import Launcher, address_of, allocator, stream_finder
+from course_lib.topk.launching import Plan
+from course_lib.topk.ranges import Sizes
+from course_lib.topk.torch_compat import allocator, stream_finder
 
 from .rules import Step
-from .variants import Lanes, Select, Variant
+from .variants import GROUP_VECTORS, Select, Variant
 
 Kernels = Callable[[Variant], Callable[..., None]]
 
 
-def launcher(
-    steps: list[Step], like: Tensor, rows: int, stride: int, k: int, kernels: Kernels
-) -> Launcher:
-    """`stride` is in bytes, and `kernels` gives the compiled `launch` of a variant."""
-    shape, stream = (*like.shape[:-1], k), stream_finder(like.device)
-    new_values = allocator(shape, like.dtype, like.device)
-    new_indices = allocator(shape, torch.int64, like.device)
-    variant, launch = steps[-1].variant, kernels(steps[-1].variant)
-    numbers = (rows, stride, *steps[-1].numbers)
+def plan_of(steps: list[Step], like: Tensor, kernels: Kernels) -> Plan:
+    """`kernels` gives the compiled `launch` of a variant, and `like` the dtype and the device."""
+    dtype, size, stream = like.dtype, like.itemsize, stream_finder(like.device)
+    last = steps[-1]
+    launch, tuning = kernels(last.variant), last.numbers[2:]
 
-    def lanes(scores: Tensor) -> tuple[Tensor, Tensor]:
-        values, indices, address = new_values(), new_indices(), address_of(scores)
-        run = launch
-        if address % VECTOR_BYTES:  # the steps were made for a tensor at another address
-            assert isinstance(variant, Lanes)
-            run = kernels(variant._replace(aligned=False))
-        run(address, values.data_ptr(), indices.data_ptr(), *numbers, stream())
-        return values, indices
+    def lanes(scores: int, values: int, indices: int, sizes: Sizes) -> None:
+        rows, n, k, _, _, stride = sizes
+        launch(scores, values, indices, rows, stride * size, n, k, *tuning, stream())
 
-    def select(scores: Tensor, groups: int = 0) -> tuple[Tensor, Tensor]:
-        values, indices, address = new_values(), new_indices(), address_of(scores)
-        launch(address, groups, values.data_ptr(), indices.data_ptr(), *numbers, stream())
-        return values, indices
+    def select(scores: int, values: int, indices: int, sizes: Sizes, groups: int = 0) -> None:
+        rows, n, k, _, _, stride = sizes
+        launch(scores, groups, values, indices, rows, stride * size, n, k, *tuning, stream())
 
     if len(steps) == 1:
-        return select if isinstance(variant, Select) else lanes
+        return select if isinstance(last.variant, Select) else lanes
 
     first, second, _ = steps
-    find_maxima, count = kernels(first.variant), first.numbers[1]
-    new_maxima = allocator((rows, count), like.dtype, like.device)
-    choose_groups = launcher([second], like, rows, count * like.itemsize, k, kernels)
+    find_maxima, choose_groups = kernels(first.variant), plan_of([second], like, kernels)
+    new, group = allocator(like.device), GROUP_VECTORS * VECTOR_BYTES // size
 
-    def maxima_first(scores: Tensor) -> tuple[Tensor, Tensor]:
-        maxima = new_maxima()
-        find_maxima(address_of(scores), maxima.data_ptr(), rows, stride, *first.numbers, stream())
-        _, groups = choose_groups(maxima)
-        return select(scores, groups.data_ptr())
+    def maxima_first(scores: int, values: int, indices: int, sizes: Sizes) -> None:
+        rows, n, k, _, _, stride = sizes
+        count = -(-n // group)
+        maxima, groups = new((rows, count), (count, 1), dtype), new((rows, k), (k, 1), torch.int64)
+        at_maxima, at_groups = maxima.data_ptr(), groups.data_ptr()
+        find_maxima(scores, at_maxima, rows, stride * size, n, count, stream())
+        # The best maxima themselves are of no use, so they go where the answer will.
+        choose_groups(at_maxima, values, at_groups, (rows, count, k, 1, 1, count))
+        select(scores, values, indices, sizes, at_groups)
 
     return maxima_first

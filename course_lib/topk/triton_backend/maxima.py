@@ -10,6 +10,7 @@ import triton
 import triton.language as tl
 
 from course_lib.topk.triton_backend.rows import Rows, View, band_and_tile, band_for, load_keys
+from course_lib.topk.triton_backend.schedule import ceil_div
 
 TILE = 4096
 WARPS = 4
@@ -28,7 +29,7 @@ def maxima_kernel(
 
 def group_count(n: int, group: int) -> int:
     """Rounded up to 16 so that the maxima load as vectors. Empty groups come last, so they lose."""
-    return 16 * int(triton.cdiv(n, 16 * group))
+    return 16 * ceil_div(n, 16 * group)
 
 
 def group_maxima(rows: Rows, group: int) -> Rows:
@@ -39,4 +40,4 @@ def group_maxima(rows: Rows, group: int) -> Rows:
     rows.launch_in_bands(
         maxima_kernel, width, maxima, group, band=band, size=tile // group, warps=warps
     )
-    return Rows(rows.schedule, maxima, dim=1, largest=True)
+    return rows.moved_to(maxima, largest=True)

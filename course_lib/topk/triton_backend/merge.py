@@ -10,7 +10,7 @@ import triton.language as tl
 from course_lib.topk.triton_backend.network import FEW_ELEMENTS, best_indices, warp_holds
 from course_lib.topk.triton_backend.output import Output, write_ranked
 from course_lib.topk.triton_backend.rows import Rows, View, load_keys, row_and_tile
-from course_lib.topk.triton_backend.schedule import Buffer
+from course_lib.topk.triton_backend.schedule import Buffer, Grid
 
 TILE = 256  # also the least length of the first runs
 RUN_WARPS = 4  # sort a first run where there are many: a longer run saves a pass over memory
@@ -146,10 +146,9 @@ def write_sorted(rows: Rows, k: int, out: Output) -> None:
     )
     ways = ways_for(rows)
     run, warps = (RUN_WARPS * warp_holds(rows), RUN_WARPS) if ways == 2 else (TILE, 1)
-    programs = rows.count * triton.cdiv(length, run)
-    rows.launch(runs_kernel, programs, k, length, source, run, 32 * warps, warps=warps)
+    rows.launch(runs_kernel, Grid(1, length, run), k, length, source, run, 32 * warps, warps=warps)
     tile, warps = (TILE, 1) if ways == 2 else (2 * TILE // ways, 4)
-    shared = (merge_kernel, rows.count * triton.cdiv(length, tile), k, length)
+    shared = (merge_kernel, Grid(1, length, tile), k, length)
     while run < length:
         rows.launch(*shared, run, source, target, out, tile, ways, warps=warps)
         source, target, run = target, source, ways * run

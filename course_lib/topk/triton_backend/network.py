@@ -7,6 +7,7 @@ import triton.language as tl
 
 from course_lib.topk.triton_backend.output import Output, write_ranked
 from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys
+from course_lib.topk.triton_backend.schedule import Grid, next_power_of_2
 from course_lib.topk.triton_helpers import (
     bitonic_sort,
     bitonic_topk,
@@ -135,12 +136,12 @@ def longest_row(rows: Rows) -> int:
 
 def write_sorted(rows: Rows, k: int, out: Output) -> None:
     """Report the k best of each row, best first. A row has at most `longest_row` positions."""
-    width = max(8, triton.next_power_of_2(rows.length))
+    width = max(8, next_power_of_2(rows.length))
     sizes = (8, 32, width) if rows.key_dtype.itemsize < 8 else (width,)
     kept = min(size for size in sizes if size >= k)
     warps = max(1, width // warp_holds(rows))
     if rows.count <= FEW_ROWS:
         warps = max(warps, min(MOST_WARPS, width // (32 * PER_THREAD)))
     together = max(1, 32 * PER_THREAD // width)
-    programs, constants = triton.cdiv(rows.count, together), (together, width, kept, 32 * warps)
-    rows.launch(network_kernel, programs, k, rows.count, out, *constants, warps=warps)
+    constants = (together, width, kept, 32 * warps)
+    rows.launch(network_kernel, Grid(band=together), k, rows.count, out, *constants, warps=warps)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
 import torch
@@ -31,10 +30,10 @@ class Output(NamedTuple):
 
 
 def new_output(rows: Rows, k: int) -> Output:
-    before, after = rows.buffer.shape[: rows.dim], rows.buffer.shape[rows.dim + 1 :]
-    values = rows.schedule.new((*before, k, *after), rows.buffer.dtype)
-    indices = rows.schedule.new((*before, k, *after), torch.int64)
-    return Output(values, indices, step=math.prod(after))
+    schedule = rows.schedule
+    _, _, _, _, step, *_ = schedule.planned
+    shape = tuple(k if axis == schedule.dim else n for axis, n in enumerate(schedule.input.shape))
+    return Output(schedule.new(shape, schedule.input.dtype), schedule.new(shape, torch.int64), step)
 
 
 @triton.jit

@@ -27,4 +27,4 @@ def packed(rows: Rows) -> Rows:
     """The same whole rows, one after another in scratch memory."""
     copy = rows.scratch(rows.n, rows.buffer.dtype)
     rows.launch_in_bands(pack_kernel, rows.n, copy, band=band_for(rows.side_by_side), size=TILE)
-    return Rows(rows.schedule, copy, dim=1, largest=rows.largest)
+    return rows.moved_to(copy, rows.largest)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections.abc import Callable
 from types import ModuleType
 
-import triton
 from torch import Tensor
 
+from course_lib.interop.triton_device import takes_cpu_tensors
+from course_lib.topk.launching import Plan
 from course_lib.topk.triton_backend import (
     long_sort,
     maxima,
@@ -23,7 +23,7 @@ from course_lib.topk.triton_backend.output import Output, new_output, write_in_o
 from course_lib.topk.triton_backend.packing import packed
 from course_lib.topk.triton_backend.replay import replay
 from course_lib.topk.triton_backend.rows import FEW_ROWS, Rows, rows_of
-from course_lib.topk.triton_backend.schedule import Buffer, Schedule
+from course_lib.topk.triton_backend.schedule import Buffer, Schedule, next_power_of_2
 
 SHORT_ROW = 256  # one warp's network takes this many positions faster than a selection could
 ONE_LAUNCH = 2048  # a few rows of this many narrow keys are sorted sooner than a launch is made
@@ -42,7 +42,7 @@ def group_size(rows: Rows, k: int) -> int:
     if rows.n < max(SHORTEST_GROUPED[rows.count > FEW_ROWS], 8 * k):
         return 1
     balanced = min(64, 1 << ((rows.n // k).bit_length() // 2))
-    group = min(balanced, max(16, 4096 // triton.next_power_of_2(k)))
+    group = min(balanced, max(16, 4096 // next_power_of_2(k)))
     two_slow_selections = rows.n > radix.LONGEST_ROW and k * group > radix.LONGEST_ROW // 2
     saves_little = group < SMALLEST_SAVING or rows.count * rows.n <= SMALL_INPUT
     return 1 if two_slow_selections and saves_little else group
@@ -60,7 +60,7 @@ def worth_selecting(rows: Rows, k: int) -> bool:
     longest = network.longest_row(rows)
     if rows.length > longest:
         return k <= longest or 4 * k < 3 * rows.length
-    return rows.length > short and 2 * k <= triton.next_power_of_2(rows.length)  # half the network
+    return rows.length > short and 2 * k <= next_power_of_2(rows.length)  # half the network
 
 
 def best_groups(rows: Rows, k: int, group: int) -> Rows:
@@ -110,7 +110,9 @@ def schedule_topk(
     input: Tensor, k: int, dim: int, largest: bool, sorted: bool
 ) -> tuple[Schedule, Output]:
     """Narrow, select, sort: each step only where it pays."""
-    rows, sorted = rows_of(input, dim, largest), sorted and k > 1
+    rows, sorted = rows_of(input, dim, largest, k), sorted and k > 1
+    all_win = k == input.shape[dim]
+    _, _, k, *_ = rows.schedule.planned
     if sorted or rows.count > FEW_ROWS or rows.n > radix.LONGEST_ROW:  # else one launch does it all
         rows = narrow(rows, k)
     out = new_output(rows, k)
@@ -119,7 +121,7 @@ def schedule_topk(
             rows = ready_for_passes(rows, k, sorted)
             rows = rows.only(select(rows, k))
         sorter_for(rows)(rows, k, out)
-    elif k == rows.length:
+    elif all_win:
         write_in_order(rows, k, out)
     else:
         rows = ready_for_passes(rows, k, sorted)
@@ -130,24 +132,16 @@ def schedule_topk(
     return rows.schedule, out
 
 
-def prepare(
-    input: Tensor, k: int, dim: int, largest: bool, sorted: bool
-) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
-    """`topk` as a function of the tensor alone, for any that is laid out like `input`."""
-    schedule, out = schedule_topk(input, k, dim, largest, sorted)
-    if input.is_cuda and not triton.knobs.runtime.interpret:
-        return replay(schedule, out, input)
-    return functools.partial(interpret, schedule, out)
-
-
-def interpret(schedule: Schedule, out: Output, input: Tensor) -> tuple[Tensor, Tensor]:
-    tensors = schedule.run(input)
-    return tensors[out.elements], tensors[out.indices]
+def prepare(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> Plan:
+    """Choose and compile the kernels for a CUDA tensor's range of calls."""
+    return replay(*schedule_topk(input, k, dim, largest, sorted), input.device)
 
 
 def topk(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[Tensor, Tensor]:
-    """The contract's answer for checked arguments: `dim` >= 0, k >= 1, and no empty tensor."""
-    return prepare(input, k, dim, largest, sorted)(input)
+    """The contract's answer by ordinary launches: `dim` >= 0, k >= 1, and no empty tensor."""
+    schedule, out = schedule_topk(input, k, dim, largest, sorted)
+    tensors = schedule.run(input)
+    return tensors[out.elements], tensors[out.indices]
 
 
 def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[str, str]:
@@ -189,7 +183,7 @@ def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[
 
 def refusal(input: Tensor, k: int, dim: int) -> str | None:
     """Why the kernels cannot run on `input`, or None if they can."""
-    if input.is_cuda or (input.is_cpu and triton.knobs.runtime.interpret):
+    if input.is_cuda or (input.is_cpu and takes_cpu_tensors()):
         return None
     return (
         f"the input is on {input.device}: Triton needs a CUDA tensor, or a CPU tensor "

@@ -11,7 +11,7 @@ import triton.language as tl
 
 from course_lib.topk.triton_backend.output import Output, offset_of
 from course_lib.topk.triton_backend.rows import Rows, View, address, index_at, load_keys
-from course_lib.topk.triton_backend.schedule import Buffer
+from course_lib.topk.triton_backend.schedule import Buffer, Grid, next_power_of_2
 from course_lib.topk.triton_helpers import compact, find_threshold, store_best
 
 LONGEST_ROW = 16384
@@ -48,7 +48,7 @@ def report_kernel(data: tl.const, view: View, k: tl.tensor, out: Output, N: tl.c
 
 
 def width_for(rows: Rows) -> int:
-    return max(256, int(triton.next_power_of_2(rows.length)))
+    return max(256, next_power_of_2(rows.length))
 
 
 def warps_for(width: int) -> int:
@@ -59,4 +59,4 @@ def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | Non
     """The same as in `radix_blocks`, for rows of at most LONGEST_ROW positions."""
     kernel, target = (select_kernel, winners) if out is None else (report_kernel, out)
     width = width_for(rows)
-    rows.launch(kernel, rows.count, k, target, width, warps=warps_for(width))
+    rows.launch(kernel, Grid(), k, target, width, warps=warps_for(width))

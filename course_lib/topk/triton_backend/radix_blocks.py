@@ -16,7 +16,7 @@ from course_lib.topk.triton_backend.compaction import store_winners, tally
 from course_lib.topk.triton_backend.counting import count_bytes
 from course_lib.topk.triton_backend.output import Output
 from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys, row_and_part
-from course_lib.topk.triton_backend.schedule import Buffer
+from course_lib.topk.triton_backend.schedule import Buffer, Grid, ceil_div
 from course_lib.topk.triton_helpers import digit_of, key_type, lowest, pivot_digit
 
 TILE = 1024
@@ -164,21 +164,21 @@ def compact_kernel(
 
 def tiles_per_part(rows: Rows) -> int:
     """Few enough to fill the GPU, but not so few that a row's blocks queue at its histogram."""
-    tiles = triton.cdiv(rows.length, TILE)
-    parts = min(MOST_PARTS, triton.cdiv(ENOUGH_BLOCKS, rows.count), 8 * math.isqrt(tiles))
-    return int(triton.cdiv(tiles, parts))
+    tiles = ceil_div(rows.length, TILE)
+    parts = min(MOST_PARTS, ceil_div(ENOUGH_BLOCKS, rows.count), 8 * math.isqrt(tiles))
+    return ceil_div(tiles, parts)
 
 
 def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | None) -> None:
     """Store the k best of each row in index order: indices in `winners`, or else in `out`."""
     tiles = tiles_per_part(rows)
-    parts, places = triton.cdiv(rows.length, tiles * TILE), rows.key_dtype.itemsize
+    parts, places = ceil_div(rows.length, tiles * TILE), rows.key_dtype.itemsize
     histograms = rows.scratch(places * 256, rows.index_dtype, zeroed=True)
     notes = rows.scratch(2 * places, torch.int64)
     spans = rows.scratch(2 * places, torch.int64, zeroed=True) if places == 8 else None
     tallies = rows.scratch(2 * parts, rows.index_dtype)
 
-    shared = (rows.count * parts, k, rows.count, tiles, histograms, notes)
+    shared = (Grid(length=parts), k, rows.count, tiles, histograms, notes)
     warps = WARPS * max(1, places // 4)  # a wide key takes two registers
     for place in range(places):
         rows.launch(histogram_kernel, *shared, spans, place, TILE, warps=warps)

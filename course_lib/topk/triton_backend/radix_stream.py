@@ -17,7 +17,7 @@ from course_lib.topk.triton_backend.radix_blocks import (
     with_digit,
 )
 from course_lib.topk.triton_backend.rows import FEW_ROWS, Rows, View, index_at, load_keys
-from course_lib.topk.triton_backend.schedule import Buffer
+from course_lib.topk.triton_backend.schedule import Buffer, Grid
 from course_lib.topk.triton_helpers import (
     digit_of,
     key_type,
@@ -68,4 +68,4 @@ def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | Non
     """Store the k best of each row in index order: indices in `winners`, or else in `out`."""
     warps = warps_for(rows)
     tile = 32 * warps * HAND.value
-    rows.launch(stream_kernel, rows.count, k, rows.length, winners, out, tile, warps=warps)
+    rows.launch(stream_kernel, Grid(), k, rows.length, winners, out, tile, warps=warps)

@@ -17,6 +17,7 @@ from course_lib.topk.triton_backend import radix
 from course_lib.topk.triton_backend.network import best_indices
 from course_lib.topk.triton_backend.output import Output, write_ranked
 from course_lib.topk.triton_backend.rows import View, load_keys
+from course_lib.topk.triton_backend.schedule import OPTIONS
 from course_lib.topk.triton_helpers import store_best
 
 PER_LAUNCH = 64
@@ -89,6 +90,6 @@ def launch(
     if compiled := _variants.get(variant):  # spares Triton a look at each of the list's words
         compiled[(len(tensors), 1, 1)](*arguments)
         return
-    compiled = ragged_kernel[(len(tensors),)](*arguments, num_warps=warps)
-    if not triton.knobs.runtime.interpret:
+    compiled = ragged_kernel[(len(tensors),)](*arguments, num_warps=warps, **OPTIONS)
+    if values.is_cuda and not triton.knobs.runtime.interpret:
         _variants[variant] = compiled

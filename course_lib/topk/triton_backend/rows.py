@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,8 +10,9 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from course_lib.layout import Layout, coalesce, leaves
-from course_lib.topk.triton_backend.schedule import Buffer, Schedule
+from course_lib.topk import ranges
+from course_lib.topk.torch_compat import address_of
+from course_lib.topk.triton_backend.schedule import Buffer, Grid, Schedule, Size
 from course_lib.topk.triton_helpers import key_type, order_key, worst_bits
 
 FEW_ROWS = 256  # about as many as run at once; with fewer, a launch costs more than it saves
@@ -35,7 +35,7 @@ class View(NamedTuple):
 
 @dataclass(frozen=True)
 class Rows:
-    """The rows of `buffer` along `dim`, or the part of each that is still in the running.
+    """The rows of `buffer`, or the part of each that is still in the running.
 
     That part is k groups of `group` neighbouring elements; `chosen[row]` lists their numbers in
     increasing order. An element's *position* counts within the part and its *index* within the
@@ -44,33 +44,33 @@ class Rows:
 
     schedule: Schedule
     buffer: Buffer
-    dim: int
+    count: int
+    n: int
+    step: int
+    layout: tuple[int, ...]  # from a row's number to its offset, as in `ranges.Sizes`
     largest: bool
     chosen: Buffer | None = None
     group: int = 1
 
     @property
-    def n(self) -> int:
-        return self.buffer.shape[self.dim]
-
-    @property
-    def step(self) -> int:
-        return self.buffer.strides[self.dim]
-
-    @property
-    def count(self) -> int:
-        return math.prod(self.buffer.shape) // self.n
+    def modes(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The layout's sizes, without the last, and its strides."""
+        middle = len(self.layout) // 2
+        return self.layout[:middle], self.layout[middle:]
 
     @property
     def side_by_side(self) -> int:
         """How many rows in succession start closer together than a row's own elements lie."""
-        sizes, strides = row_layout(self.buffer.shape, self.buffer.strides, self.dim)
+        sizes, strides = self.modes
         return (*sizes, self.count)[0] if strides[0] < self.step else 1
 
     @property
     def length(self) -> int:
         """The number of positions in a row."""
-        return self.n if self.chosen is None else self.chosen.shape[1] * self.group
+        if self.chosen is None:
+            return self.n
+        k = self.chosen.shape[1]
+        return k if self.group == 1 else k * self.group  # unmultiplied, it stays an exact `Size`
 
     @property
     def key_dtype(self) -> torch.dtype:
@@ -83,17 +83,21 @@ class Rows:
     def only(self, chosen: Buffer, group: int = 1) -> Rows:
         return replace(self, chosen=chosen, group=group)
 
+    def moved_to(self, scratch: Buffer, largest: bool) -> Rows:
+        """As many new rows: those of a scratch buffer."""
+        n = scratch.shape[1]
+        return Rows(self.schedule, scratch, self.count, n, 1, (n,), largest)
+
     def scratch(self, width: int, dtype: torch.dtype, zeroed: bool = False) -> Buffer:
         """Room for `width` numbers a row."""
         return self.schedule.new((self.count, width), dtype, zeroed)
 
-    def launch(self, kernel: Any, programs: int, *arguments: Any, warps: int) -> None:
+    def launch(self, kernel: Any, grid: Grid, *arguments: Any, warps: int) -> None:
         """Schedule a kernel whose first two parameters, `data` and `view`, are these rows."""
-        sizes, strides = row_layout(self.buffer.shape, self.buffer.strides, self.dim)
         index = tl.int32 if self.index_dtype == torch.int32 else tl.int64
         constants = map(tl.constexpr, (self.group, self.largest, index))
-        view = View(self.n, self.step, sizes, strides, self.chosen, *constants)
-        self.schedule.launch(kernel, programs, self.buffer, view, *arguments, warps=warps)
+        view = View(self.n, self.step, *self.modes, self.chosen, *constants)
+        self.schedule.launch(kernel, grid, self.buffer, view, *arguments, warps=warps)
 
     def launch_in_bands(
         self, kernel: Any, length: int, *arguments: Any, band: int, size: int, warps: int = 4
@@ -103,29 +107,20 @@ class Rows:
         Its parameters are `data, view, rows, length`, then `arguments`, then `ROWS, TILE`.
         """
         tile = max(1, size // band)
-        programs = triton.cdiv(self.count, band) * triton.cdiv(length, tile)
-        self.launch(kernel, programs, self.count, length, *arguments, band, tile, warps=warps)
+        grid = Grid(band, length, tile)
+        self.launch(kernel, grid, self.count, length, *arguments, band, tile, warps=warps)
 
 
-def rows_of(input: Tensor, dim: int, largest: bool) -> Rows:
-    """The whole rows of any tensor laid out like `input`, with nothing scheduled yet."""
-    buffer = Buffer(tuple(input.shape), input.stride(), input.dtype)
-    return Rows(Schedule(buffer), buffer, dim, largest)
-
-
-def row_layout(
-    shape: tuple[int, ...], strides: tuple[int, ...], dim: int
-) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The coalesced layout of every dimension but `dim`, last first, without its final size.
-
-    >>> row_layout((2, 3, 4), (12, 4, 1), dim=2), row_layout((2, 3, 4), (12, 4, 1), dim=1)
-    (((), (4,)), ((4,), (1, 12)))
-    """
-    axes = [axis for axis in reversed(range(len(shape))) if axis != dim and shape[axis] > 1]
-    if not axes:  # describe a lone row like the first of many, so that it needs no other variant
-        return (), (shape[dim],)
-    modes = coalesce(Layout(tuple(shape[a] for a in axes), tuple(strides[a] for a in axes)))
-    return tuple(leaves(modes.shape))[:-1], tuple(leaves(modes.stride))
+def rows_of(input: Tensor, dim: int, largest: bool, k: int | None = None) -> Rows:
+    """The whole rows of `input`, with nothing scheduled yet. With a k, for its range of calls."""
+    sizes = ranges.sizes_of(input.shape, input.stride(), k or 0, dim)
+    tops = ranges.rounded(sizes, ranges.row_counts_for(input.device)) if k else sizes[:3]
+    planned = tuple(Size(size, place) for place, size in enumerate((*tops, *sizes[3:])))
+    misalignment = address_of(input) % 16 if input.is_cuda else 0
+    buffer = Buffer(tuple(input.shape), input.dtype, misalignment=misalignment)
+    count, n, _, step, _, *layout = planned
+    schedule = Schedule(buffer, dim, sizes, planned)
+    return Rows(schedule, buffer, count, n, step, tuple(layout), largest)
 
 
 @triton.jit

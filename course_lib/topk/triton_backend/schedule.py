@@ -1,6 +1,6 @@
 """A call as data: the buffers that it needs and the kernels that it launches, in order.
 
-Shapes alone decide a schedule, so one serves every tensor laid out alike. It holds no memory:
+Rounded shapes alone decide a schedule, so one serves a whole range of calls. It holds no memory:
 each run allocates its own, and runs on several streams or threads share nothing.
 """
 
@@ -9,12 +9,43 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor
 
 from course_lib.interop.readonly import ConstTensorWrapper
+from course_lib.topk.ranges import Sizes
+
+OPTIONS = {"enable_fp_fusion": False}  # there is nothing to fuse, but Triton 3.9 warns unless told
+
+
+class Size(int):
+    """One of a call's `Sizes`. The rules see the number planned for, and a kernel the exact one.
+
+    Arithmetic on it gives a plain int, which is the same for every call in the range.
+    """
+
+    place: int
+
+    def __new__(cls, planned: int, place: int) -> Self:
+        size = super().__new__(cls, planned)
+        size.place = place
+        return size
+
+
+def exact(number: int, sizes: Sizes) -> int:
+    """What a number is in the call with these sizes."""
+    return sizes[number.place] if type(number) is Size else number
+
+
+def ceil_div(a: int, b: int) -> int:
+    """Like the next, this is ten times as quick as Triton's, which must work in kernels too."""
+    return -(-a // b)
+
+
+def next_power_of_2(n: int) -> int:
+    return 1 << (n - 1).bit_length()
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,22 +53,35 @@ class Buffer:
     """Stands for a tensor that will exist only when the schedule runs."""
 
     shape: tuple[int, ...]
-    strides: tuple[int, ...]
     dtype: torch.dtype
     zeroed: bool = False
+    misalignment: int = 0  # bytes past a 16-byte boundary
 
-    @property
-    def nbytes(self) -> int:
-        return math.prod(self.shape) * self.dtype.itemsize
+    def exact_shape(self, sizes: Sizes) -> list[int]:
+        return [exact(size, sizes) for size in self.shape]
+
+    def nbytes(self, sizes: Sizes) -> int:
+        return math.prod(self.exact_shape(sizes)) * self.dtype.itemsize
 
     def data_ptr(self) -> int:
-        """With this and `dtype`, Triton compiles for it as for a well-aligned tensor."""
-        return 0
+        """With this and `dtype`, Triton compiles for it as for a tensor."""
+        return self.misalignment
+
+
+class Grid(NamedTuple):
+    """A program for each `band` of rows and each `tile` of so many positions in a row."""
+
+    band: int = 1
+    length: int = 1
+    tile: int = 1
+
+    def programs(self, sizes: Sizes) -> int:
+        return ceil_div(sizes[0], self.band) * ceil_div(exact(self.length, sizes), self.tile)
 
 
 class Launch(NamedTuple):
     kernel: Any
-    programs: int
+    grid: Grid
     arguments: tuple[Any, ...]
     warps: int
 
@@ -60,18 +104,20 @@ class Call(NamedTuple):
 @dataclass
 class Schedule:
     input: Buffer
+    dim: int
+    sizes: Sizes  # of the call that it was made from
+    planned: tuple[Size, ...]  # the same numbers, as the rules see them
     buffers: list[Buffer] = field(default_factory=list)
     steps: list[Launch | Call] = field(default_factory=list)
 
     def new(self, shape: tuple[int, ...], dtype: torch.dtype, zeroed: bool = False) -> Buffer:
         """Ask for a contiguous buffer."""
-        strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-        self.buffers.append(Buffer(shape, strides, dtype, zeroed))
+        self.buffers.append(Buffer(shape, dtype, zeroed))
         return self.buffers[-1]
 
-    def launch(self, kernel: Any, programs: int, *arguments: Any, warps: int) -> None:
-        """Ask for `kernel[(programs,)](*arguments, num_warps=warps)`."""
-        self.steps.append(Launch(kernel, programs, arguments, warps))
+    def launch(self, kernel: Any, grid: Grid, *arguments: Any, warps: int) -> None:
+        """Ask for `kernel[grid](*arguments, num_warps=warps)`."""
+        self.steps.append(Launch(kernel, grid, arguments, warps))
 
     def call(self, function: Callable[..., None], *buffers: Buffer) -> None:
         """Ask for `function(*tensors)`."""
@@ -81,24 +127,30 @@ class Schedule:
     def launches(self) -> list[Launch]:
         return [step for step in self.steps if isinstance(step, Launch)]
 
+    def arguments_of(self, launch: Launch, replacement: Callable[[Buffer], Any]) -> Any:
+        """A launch's arguments with exact sizes, and each buffer replaced, however deep."""
+
+        def substitute(argument: Any) -> Any:
+            if isinstance(argument, tuple):
+                return tuple.__new__(type(argument), [substitute(item) for item in argument])
+            if isinstance(argument, Buffer):
+                return replacement(argument)
+            return exact(argument, self.sizes)
+
+        return substitute(launch.arguments)
+
     def run(self, input: Tensor) -> dict[Buffer, Any]:
         """Make the buffers and the launches, in the ordinary way. Returns each buffer's tensor."""
         tensors: dict[Buffer, Any] = {self.input: ConstTensorWrapper(input)}
         for buffer in self.buffers:
             make = torch.zeros if buffer.zeroed else torch.empty
-            tensors[buffer] = make(buffer.shape, dtype=buffer.dtype, device=input.device)
+            shape = buffer.exact_shape(self.sizes)
+            tensors[buffer] = make(shape, dtype=buffer.dtype, device=input.device)
         for step in self.steps:
             if isinstance(step, Call):
                 step.function(*map(tensors.get, step.buffers))
             else:
-                kernel, programs, arguments, warps = step
-                kernel[(programs,)](*substitute(arguments, tensors.get), num_warps=warps)
+                grid = (step.grid.programs(self.sizes),)
+                arguments = self.arguments_of(step, tensors.get)
+                step.kernel[grid](*arguments, num_warps=step.warps, **OPTIONS)
         return tensors
-
-
-def substitute(argument: Any, replacement: Callable[[Buffer], Any]) -> Any:
-    """`argument` with every buffer in it replaced, however deep in tuples."""
-    if isinstance(argument, tuple):
-        items = [substitute(item, replacement) for item in argument]
-        return tuple.__new__(type(argument), items)
-    return replacement(argument) if isinstance(argument, Buffer) else argument

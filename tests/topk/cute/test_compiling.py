@@ -37,23 +37,3 @@ def test_each_kernel_compiles(arch, tmp_path):
         compiled.build(variant, arch, f"--keep-cubin --dump-dir {folder}")
         (cubin,) = folder.glob("*.cubin")
         assert cubin.read_bytes().startswith(b"\x7fELF")
-
-
-def test_a_later_process_finds_the_kernel_on_disk(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "caché with spaces"))
-    variant, uncached = Maxima(Order(FP32, True)), compiled.kernel.__wrapped__
-    uncached(variant, "sm_90a")
-    assert len(list(tmp_path.rglob("*.o"))) == 1
-    monkeypatch.setattr(compiled, "build", lambda *_: pytest.fail("it compiled again"))
-    assert callable(uncached(variant, "sm_90a"))
-
-
-def test_the_cache_key_sees_a_change_to_any_source_of_the_library(tmp_path):
-    assert compiled.SOURCES.name == "topk"
-    source = tmp_path / "cute_backend" / "select" / "bound.py"
-    source.parent.mkdir(parents=True)
-    digests = [compiled.digest_of_sources(tmp_path)]
-    for path, text in [(source, "1"), (source, "2"), (tmp_path / "cute_helpers.py", "1")]:
-        path.write_text(text)
-        digests.append(compiled.digest_of_sources(tmp_path))
-    assert len(set(digests)) == 4

@@ -32,7 +32,7 @@ def run(rows, n, k, dtype, dim, flag):
     x = hard_inputs.make("mixed", rows, n, dtype, k=k, largest=flag)
     x = x.movedim(1, dim).contiguous()
     on_card, call = x.cuda(), (k, dim, flag, flag)
-    apart = pipeline.interpret(*pipeline.schedule_topk(on_card, *call), on_card)
+    apart = pipeline.topk(on_card, *call)
     for values, indices in (topk(on_card, *call, backend="triton"), apart):
         assert judge.fault(x, (values.cpu(), indices.cpu()), *call) is None
 

@@ -94,7 +94,7 @@ PATHS = {
     "network": (7, 3, True),
     "select > network": (61, 5, True),
     "maxima x2 > select x3 > network": (2203, 2, True),
-    "histogram x4 > compact x2 > runs > merge x2": (203, 17, True),
+    "histogram x4 > compact x2 > runs > merge x2": (199, 17, True),
     "pack > histogram x4 > compact x2": (150, 90, False),
     "pack > histogram x4 > compact x2 > keys > sort > gather": (150, 70, True),
     "report": (61, 45, False),

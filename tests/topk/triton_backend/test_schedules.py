@@ -6,6 +6,7 @@ import runpy
 import subprocess
 import sys
 from pathlib import Path
+from random import Random
 from types import SimpleNamespace
 
 import pytest
@@ -17,7 +18,7 @@ pytest.importorskip("triton")
 
 from course_lib.teaching import hard_inputs
 from course_lib.teaching.judge import fault
-from course_lib.topk import triton_backend
+from course_lib.topk import dispatch, ranges, triton_backend
 from course_lib.topk.arguments import DTYPES
 from course_lib.topk.triton_backend import compiling
 from course_lib.topk.triton_backend.pipeline import schedule_topk
@@ -30,9 +31,46 @@ sizes = st.floats(0, 1).map(lambda share: lambda most: max(1, round(most**share)
 def test_scratch_is_at_most_a_tenth_of_the_input_plus_a_few_outputs(m, n, k, dtype, sorted, dim):
     x = torch.empty(m(4096), n(2**32), dtype=dtype, device="meta").movedim(1, dim).contiguous()
     schedule, out = schedule_topk(x, k(x.shape[dim]), dim, True, sorted)
-    output = out.elements.nbytes + out.indices.nbytes
-    scratch = sum(buffer.nbytes for buffer in schedule.buffers) - output
+    output = out.elements.nbytes(schedule.sizes) + out.indices.nbytes(schedule.sizes)
+    scratch = sum(buffer.nbytes(schedule.sizes) for buffer in schedule.buffers) - output
     assert scratch <= x.nbytes / 10 + 6 * output
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(sizes, sizes, sizes, st.sampled_from(DTYPES), st.booleans(), st.sampled_from([0, 1]))
+def test_a_plan_launches_for_a_call_in_its_range_what_that_calls_own_would(
+    m, n, k, dtype, sorted, dim
+):
+    def call(rows, n, k):
+        x = torch.empty(rows, n, dtype=dtype, device="meta").movedim(1, dim).contiguous()
+        numbers = ranges.sizes_of(x.shape, x.stride(), k, dim)
+        top = ranges.rounded(numbers, ranges.row_counts_for(x.device))[0]
+        return x, k, (top, ranges.kind_of_rows(numbers[1:], dtype.itemsize))
+
+    def starter(_, launch, place_of, device):
+        pick = compiling.picker(launch.arguments, place_of)
+        return lambda programs, numbers, _: started.append((launch.name, programs, pick(numbers)))
+
+    def launches_of(plan):
+        started.clear()
+        plan(-1, -2, -3, ranges.sizes_of(x.shape, x.stride(), k, dim))
+        return list(started)
+
+    shape, started, random = (m(4096), n(2**24)), [], Random(0)
+    shape += (k(shape[1]),)
+    x, k, its_range = call(*shape)
+    near = ([size - random.randint(0, size // 40) for size in shape] for _ in range(50))
+    others = (call(rows, n, k) for rows, n, k in near if k <= n)
+    other, its_k, _ = next((one for one in others if one[2] == its_range), (x, k, None))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(compiling, "compile_all", lambda schedule: schedule.launches)
+        patch.setattr(compiling, "starter", starter)
+        own = triton_backend.prepare(x, k, dim, True, sorted)
+        borrowed = triton_backend.prepare(other, its_k, dim, True, sorted)
+    assert launches_of(borrowed) == launches_of(own)
+    schedule, _ = schedule_topk(x, k, dim, True, sorted)
+    programs = [launch.grid.programs(schedule.sizes) for launch in schedule.launches]
+    assert [count for _, count, _ in started] == programs
 
 
 def variants(rows, n, k, sorted=True, dim=1):
@@ -88,13 +126,12 @@ COMPILE_FOR_A_T4 = """
 import re
 import torch
 from triton.backends.compiler import GPUTarget
-from course_lib.interop import ConstTensorWrapper, TensorInfoList
+from course_lib.interop import TensorInfoList
 from course_lib.interop.triton_lists import pack_infos
 from course_lib.teaching.triton_checks import compile_launch
 from course_lib.teaching.triton_checks.records import Launch
 from course_lib.topk.triton_backend import compiling, ragged
 from course_lib.topk.triton_backend.pipeline import schedule_topk
-from course_lib.topk.triton_backend.schedule import substitute
 
 def build(kernel, arguments, warps):
     launch = Launch(kernel, (1,), arguments, {"num_warps": warps})
@@ -113,14 +150,14 @@ for dtype, n, k, sorted in [
 ]:
     x = torch.empty(n, 2, dtype=dtype).T if k == 5000 else torch.empty(2, n, dtype=dtype)
     schedule, out = schedule_topk(x, k, 1, sorted, sorted)
-    known = {schedule.input: ConstTensorWrapper(x)}
-    for kernel, _, arguments, warps in schedule.launches:
-        compiled = build(kernel, substitute(arguments, lambda b: known.get(b, b)), warps)
+    for launch in schedule.launches:
+        arguments = schedule.arguments_of(launch, lambda buffer: buffer)
+        compiled = build(launch.kernel, arguments, launch.warps)
         declared = compiled.asm["ptx"].split(".entry")[1].split(")")[0]
         passed = ["32" if c == "i" else "64" for c, _ in compiling.parameters(compiled, arguments)]
         assert passed == re.findall(r"[.]param [.][ub]([0-9]+)", declared), compiled.name
 infos = pack_infos(TensorInfoList([x[0]], ragged.PER_LAUNCH), interpreted=False)
-build(ragged.ragged_kernel, (infos, 32, out, True, ragged.TILE, 32, 512), 16)
+build(ragged.ragged_kernel, (infos, 32, out._replace(step=1), True, ragged.TILE, 32, 512), 16)
 """
 
 
@@ -142,6 +179,6 @@ def test_one_prepared_call_serves_aligned_and_unaligned_tensors(monkeypatch, kno
     monkeypatch.setattr(compiling, "KNOWN_VERSIONS", known and compiling.KNOWN_VERSIONS)
     storage = hard_inputs.make("few_values", 1, 3 * n + 4, device="cuda")[0]
     views = [storage[offset : offset + 3 * n].view(3, n) for offset in (0, 1, 4, 3)]
-    call = triton_backend.prepare(views[0], k, 1, True, True)
-    for x in views:
+    call = dispatch.prepare(views[0], k, 1, True, True, "triton")
+    for x in views * 2:
         assert fault(x, call(x), k, 1, True, True) is None
