@@ -12,7 +12,7 @@ from itertools import zip_longest
 from numbers import Integral
 from typing import Any, SupportsIndex
 
-from course_lib.layout.errors import LayoutError
+from course_lib.layout.errors import DEEPEST, TOO_DEEP, LayoutError
 
 Path = tuple[int, ...]
 """A position in a nested tuple: `(1, 0)` stands for `x[1][0]`, and `()` for `x` itself."""
@@ -175,5 +175,7 @@ def make_basis_like(profile: Any, path: Path = ()) -> Any:
     (1@0, (1@0@1, 1@1@1))
     """
     if isinstance(profile, tuple | list):
+        if len(path) == DEEPEST:
+            raise LayoutError(TOO_DEEP)
         return tuple(make_basis_like(mode, (*path, i)) for i, mode in enumerate(profile))
     return E(*path)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from course_lib.layout.arith import ArithTuple, make_basis_like, stride_text, terms
-from course_lib.layout.errors import LayoutError
+from course_lib.layout.errors import DEEPEST, TOO_DEEP, LayoutError
 from course_lib.layout.nested import (
     Coord,
     Nested,
@@ -134,10 +134,12 @@ def _paired(shape: Any, stride: Any, modes: list[Mode]) -> list[Mode]:
     return modes
 
 
-def _checked(nested: Any, found: list[Any], role: str) -> Any:
+def _checked(nested: Any, found: list[Any], role: str, depth: int = 0) -> Any:
     """`nested` in plain tuples and integers. Its leaves are added to `found`."""
     if isinstance(nested, (tuple, list)):
-        return tuple([_checked(entry, found, role) for entry in nested])
+        if depth == DEEPEST:
+            raise LayoutError(TOO_DEEP)
+        return tuple([_checked(entry, found, role, depth + 1) for entry in nested])
     if type(nested) is not int and not (role == "a stride" and isinstance(nested, ArithTuple)):
         nested = as_index(nested, role)
     found.append(nested)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias, TypeGuard
 
 from course_lib.layout.arith import ArithTuple
-from course_lib.layout.errors import LayoutError
+from course_lib.layout.errors import DEEPEST, TOO_DEEP, LayoutError
 
 Shape: TypeAlias = int | Sequence["Shape"]
 """A size, or a tuple of shapes."""
@@ -32,7 +32,7 @@ def wrap(value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, (tuple, list)) else (value,)
 
 
-def leaves(nested: Any) -> list[Any]:
+def leaves(nested: Any, depth: int = 0) -> list[Any]:
     """The entries that are not tuples, from left to right.
 
     >>> leaves((2, (3, (4,)), 5))
@@ -40,10 +40,12 @@ def leaves(nested: Any) -> list[Any]:
     """
     if not isinstance(nested, (tuple, list)):
         return [nested]
+    if depth == DEEPEST:
+        raise LayoutError(TOO_DEEP)
     found = []
     for entry in nested:
         if isinstance(entry, (tuple, list)):
-            found += leaves(entry)
+            found += leaves(entry, depth + 1)
         else:
             found.append(entry)
     return found
@@ -98,10 +100,12 @@ def inner_product(coord: Coord, stride: Stride) -> Any:
     return sum(c * d for c, d in zip(leaves(coord), leaves(stride), strict=True))
 
 
-def shape_of(value: Any) -> Nested:
+def shape_of(value: Any, depth: int = 0) -> Nested:
     """The shape of a layout or tensor; a shape stands for itself."""
     if isinstance(value, (tuple, list)):
-        return tuple(map(shape_of, value))
+        if depth == DEEPEST:
+            raise LayoutError(TOO_DEEP)
+        return tuple([shape_of(entry, depth + 1) for entry in value])
     return value if hasattr(value, "__index__") else getattr(value, "shape", value)
 
 
@@ -176,6 +180,7 @@ def idx2crd(index: Coord, shape: Any) -> Nested:
     """
     shape = shape_of(shape)
     if isinstance(index, (tuple, list, ArithTuple)):
+        leaves(index)  # refuses what is nested too deep
         parts = tuple(idx2crd(*pair) for pair in pair_modes(index, shape))
         return parts if is_tuple(shape) else parts[0]
     rest, digits = 0 if keeps_mode(index) else as_index(index), []

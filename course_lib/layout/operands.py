@@ -41,6 +41,7 @@ def tiler_to_layout(tiler: Tiler) -> Layout:
     if type(tiler) is int and tiler >= 0:
         return unchecked_layout(tiler, 1)
     if is_tuple(tiler):
+        leaves(tiler)  # refuses what is nested too deep
         return make_layout(along((axis,), tiler_to_layout(t)) for axis, t in enumerate(tiler))
     if isinstance(tiler, SupportsIndex):
         return Layout(tiler)
@@ -88,6 +89,7 @@ def unswizzled(
 
 def by_mode(operation: Callable[..., Layout], layout: Layout, tiler: Any) -> list[Layout]:
     """The modes of `layout`, each put through `operation` with its own entry of `tiler`."""
+    leaves(tiler)  # refuses what is nested too deep
     modes = list(layout)
     if len(tiler) > len(modes):
         raise LayoutError(f"{tiler} has rank {len(tiler)}, but {layout} only rank {len(modes)}")

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import importlib.util
 import os
+import re
 import sys
 from collections.abc import Iterable
 
@@ -25,7 +26,11 @@ def has_gpu() -> bool:
         return False
     import torch
 
-    return torch.cuda.is_available()
+    if not torch.cuda.is_available():
+        return False
+    built_for = [int(re.sub(r"\D", "", arch)) for arch in torch.cuda.get_arch_list()]
+    major, minor = torch.cuda.get_device_capability()
+    return 10 * major + minor >= min(built_for)  # PyPI's torch sees a V100, but has no code for it
 
 
 def is_installed(module: str) -> bool:

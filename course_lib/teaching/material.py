@@ -11,6 +11,7 @@ ROOT = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent
 NOTEBOOKS = ROOT / "notebooks"
 EXERCISES = ROOT / "exercises"
 SOLUTIONS = ROOT / "solutions"
+MANUAL = ROOT / "docs"
 RESULTS = ROOT / "benchmarks" / "results"
 
 LESSONS = _PACKAGE / "lessons"

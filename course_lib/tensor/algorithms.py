@@ -19,6 +19,8 @@ from course_lib.tensor.transfer import (
     write_values,
 )
 
+MOST_PRODUCTS = 2**30  # a minute or so of plain Python
+
 
 def copy(src: Tensor, dst: Tensor) -> None:
     """`dst[i] = src[i]` for every 1-D index `i`. The shapes may differ, but not the sizes.
@@ -58,6 +60,11 @@ def gemm(A: Tensor, B: Tensor, C: Tensor) -> None:
     """
     require_tensors("gemm", A=A, B=B, C=C)
     M, N, K, batches = _problem_size(mode_sizes(A), mode_sizes(B), mode_sizes(C))
+    if M * N * K * batches > MOST_PRODUCTS:
+        raise ValueError(
+            f"gemm: that is {M * N * K * batches:,} products, and plain Python is given at most "
+            f"{MOST_PRODUCTS:,}: work on a tile, or use torch.matmul"
+        )
     a, b = read_values(A), read_values(B)
     out, places = writable_accessor(C), iter(listed_offsets(C))
     if in_plain_memory(C):

@@ -9,6 +9,7 @@ import itertools
 import mmap
 import os
 from abc import ABC, abstractmethod
+from typing import Any
 
 
 class ReadOnlyError(TypeError, ValueError):
@@ -55,12 +56,22 @@ def _first_element(view: memoryview) -> int:
     return address
 
 
+def _ctypes_owner(holder: Any) -> Any:
+    """The ctypes object whose own bytes these are, through any views of it; or else `None`."""
+    while holder is not None and not getattr(holder, "_b_needsfree_", False):
+        if isinstance(holder, memoryview):
+            holder = holder.obj
+        else:
+            holder = getattr(holder, "_b_base_", getattr(holder, "base", None))
+    return holder
+
+
 class BufferMemory(Memory):
     """The span of a Python buffer, from its lowest element to its highest.
 
     Holding the `memoryview` keeps the object alive, and also stops it from being resized,
     which would move its bytes. With a negative stride the first element is not the lowest:
-    it lies `first` bytes in.
+    it lies `first` bytes in. Only `ctypes.resize` pays no heed to views, so that is watched for.
     """
 
     def __init__(self, view: memoryview) -> None:
@@ -71,10 +82,19 @@ class BufferMemory(Memory):
         self.readonly = view.readonly
         self._view = view
         self._start = _first_element(view) - self.first
+        self._movable = _ctypes_owner(view)
 
     @property
     def start(self) -> int:
         return self._start
+
+    def locate(self, offset: int, count: int, *, write: bool) -> int:
+        first = self._start + offset
+        if (owner := self._movable) is not None:
+            inside = first - ctypes.addressof(owner)
+            if not 0 <= inside <= ctypes.sizeof(owner) - count:
+                raise BufferError("ctypes.resize has moved or cut this buffer: make a new Ptr")
+        return first
 
 
 class UnknownMemory(Memory):

@@ -28,6 +28,7 @@ from course_lib.tensor.memory import ReadOnlyError
 from course_lib.tensor.pointer import Array
 
 MOST_LISTED = 2**26
+MOST_PRINTED, CORNER = 2**16, 8
 
 
 class Tensor:
@@ -145,13 +146,18 @@ def writable_accessor(tensor: Tensor) -> Any:
     return tensor.accessor
 
 
-def listed_offsets(value: Any) -> list[Any]:
-    """`offsets(value)`, unless they would fill the memory, as a broadcast's easily can."""
+def require_listable(value: Any) -> None:
+    """Raise if a list of the elements would fill the memory, as a broadcast's easily can."""
     if size(value) > MOST_LISTED:
         raise MemoryError(
             f"shape {shape(value)} has {size(value):,} elements, and at most {MOST_LISTED:,} "
             "are taken one by one: work on a slice"
         )
+
+
+def listed_offsets(value: Any) -> list[Any]:
+    """`offsets(value)`, if there are not too many."""
+    require_listable(value)
     return offsets(value)
 
 
@@ -193,6 +199,8 @@ def identity_tensor(shape: Shape) -> Tensor:
 def print_tensor(tensor: Any, print_type: bool = True) -> None:
     """Print a tensor's elements, or a layout's offsets: one table for each index past mode 1.
 
+    Of more than 65,536 elements, it prints only the first table's upper left corner.
+
     >>> print_tensor(Layout((2, 3), (10, 1)))
     (2, 3):(10, 1)
      0   1   2
@@ -201,10 +209,16 @@ def print_tensor(tensor: Any, print_type: bool = True) -> None:
     if print_type:
         print(tensor)
     accessor = ImplicitAccessor(0) if is_layout(tensor) else tensor.accessor
-    cells = [str(accessor[offset]) for offset in listed_offsets(tensor)]
+    rows, columns = (*mode_sizes(tensor), 1, 1)[:2]
+    if abridged := size(tensor) > MOST_PRINTED:
+        layout, tall = tensor if is_layout(tensor) else tensor.layout, rows
+        rows, columns = min(rows, CORNER), min(columns, CORNER)
+        places = [layout(i + tall * j) for j in range(columns) for i in range(rows)]
+    else:
+        places = offsets(tensor)
+    cells = [str(accessor[offset]) for offset in places]
     if not cells:
         return
-    rows, columns = (*mode_sizes(tensor), 1, 1)[:2]
     width = max(map(len, cells))
     for start in range(0, len(cells), rows * columns):
         if start:
@@ -212,3 +226,5 @@ def print_tensor(tensor: Any, print_type: bool = True) -> None:
         for row in range(rows):
             line = cells[start + row : start + rows * columns : rows]
             print("  ".join(cell.rjust(width) for cell in line))
+    if abridged:
+        print(f"... {len(cells)} of {size(tensor):,} elements")

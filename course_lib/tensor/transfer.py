@@ -20,7 +20,7 @@ from course_lib.layout import (
 )
 from course_lib.tensor.dtypes import decode, encode
 from course_lib.tensor.pointer import Array, Ptr
-from course_lib.tensor.tensor import Tensor, listed_offsets, writable_accessor
+from course_lib.tensor.tensor import Tensor, listed_offsets, require_listable, writable_accessor
 
 _WORDS: dict[int, Any] = {1: "B", 2: "H", 4: "I", 8: "Q"}
 _SHORTEST_RUN = 8  # below this, making a slice costs more than it saves
@@ -51,6 +51,8 @@ def write_values(values: list[Any], tensor: Tensor) -> None:
 def gather(tensor: Tensor) -> memoryview:
     """The elements' bits, packed in 1-D order."""
     storage, origin = words(tensor, write=False)
+    if size(tensor) > len(storage):  # a broadcast, which may be far larger than any memory
+        require_listable(tensor)
     packed = memoryview(bytearray(size(tensor) * storage.itemsize)).cast(_WORDS[storage.itemsize])
     for here, there in _pieces(tensor.layout, origin, any_order=True):
         packed[here] = storage[there]

@@ -78,3 +78,9 @@ def test_each_timing_cell_has_its_stored_figures(lesson):
     notebook = json.loads((material.NOTEBOOKS / f"{lesson.name}.ipynb").read_bytes())
     text = "\n".join(json.dumps(cell.get("outputs")) for cell in notebook["cells"])
     assert "this measurement has not been stored" not in text
+
+
+def test_the_lesson_links_to_the_manual(lesson):
+    text = (material.NOTEBOOKS / f"{lesson.name}.ipynb").read_text(encoding="utf-8")
+    pages = re.findall(r"\]\(\.\./docs/([\w-]+\.md)", text)
+    assert pages and all((material.MANUAL / page).exists() for page in pages)

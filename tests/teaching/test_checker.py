@@ -8,8 +8,10 @@ import psutil
 import pytest
 
 from course_lib.teaching import catalog
+from course_lib.teaching.catalog import Mistake
 from course_lib.teaching.checking.checker import FILE_LIMIT, check_source
 from course_lib.teaching.checking.supervisor import Supervisor
+from course_lib.teaching.workspace.results import ResultCache
 
 BEST = catalog.find("best_index")
 FINISHED = "course_lib.examples.first_steps"
@@ -62,7 +64,7 @@ def test_an_exception_shows_only_the_learners_lines_and_what_that_case_printed()
         (["import os", "os._exit(0)"], "exit code 0", None),
         (["import ctypes", "ctypes.string_at(0)"], "Segmentation fault", 3),
         (["hoard = []", "while True: hoard.append(b'x' * 2**24)"], "MB of memory", None),
-        (["return [0] * 10**15"], "more memory", 2),
+        (["return [0] * 10**15"], "out of memory", 2),
         (["return type('Odd', (), {'__repr__': lambda _: 1 / 0})()"], "differs", None),
         (["return 10**5000"], "differs", None),
         (["import sys", "sys.stdout.close()", "return -1"], "differs", None),
@@ -170,3 +172,74 @@ from course_lib.teaching import catalog, check
 catalog.lessons()
 {probe}"""
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("plan_launches", "fits_int32(sizes, strides)", "fits_int32(strides, sizes)"),
+        ("plan_launches", "not fits_int32(*window)", "not fits_int32(*window[::-1])"),
+        ("plan_launches", "(len(sizes), index_bytes)", "(index_bytes, len(sizes))"),
+        pytest.param(
+            "search_for_a_bound", "(total < k) |", "(total <= k) |", marks=pytest.mark.slow
+        ),
+    ],
+)
+def test_a_subtly_wrong_answer_fails(name, old, new):
+    exercise = catalog.find(name)
+    result = check_source(exercise, Mistake("", (old, new)).apply(exercise.solution()).encode())
+    if result.status == "skipped":
+        pytest.skip(result.message)
+    assert result.status == "failed"
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        "class Box:\n    def __init__(self, stride): self.stride = stride",
+        "import dataclasses\n@dataclasses.dataclass\nclass Box:\n    stride: tuple",
+        "from collections import namedtuple\nBox = namedtuple('Box', 'stride')",
+    ],
+)
+def test_an_attribute_of_the_learners_own_is_not_the_ready_made_one(box):
+    exercise = catalog.find("row_major_strides")
+    wrap = "mine = row_major_strides\nrow_major_strides = lambda shape: Box(mine(shape)).stride"
+    assert check_source(exercise, f"{exercise.solution()}{box}\n{wrap}".encode()).status == "passed"
+
+
+def test_what_a_right_file_leaves_behind_does_not_fail_the_next():
+    spoiler = f"{BEST.solution()}\nimport os\nos.spoilt = True"
+    victim = f"import os\nassert not hasattr(os, 'spoilt')\n{BEST.solution()}"
+    with Supervisor() as supervisor:
+        assert [supervisor.judge(BEST, s.encode()).status for s in (spoiler, victim)] == [
+            "passed"
+        ] * 2
+
+
+@pytest.mark.parametrize("error", ["MemoryError", "RuntimeError('CUDA out of memory.')"])
+def test_running_out_of_memory_is_no_likely_mistake(error):
+    result = check_body(f"raise {error}")
+    assert "out of memory" in result.message and result.stopped and not result.likely
+
+
+def test_a_time_out_shows_what_was_printed_advises_more_and_is_not_remembered(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("COURSE_PATIENCE", "0.25")
+    source, cache = (
+        b"def best_index(s):\n    print('so far')\n    while True: pass",
+        ResultCache(tmp_path),
+    )
+    with Supervisor() as supervisor:
+        result = cache.check(BEST, source, supervisor)
+    assert result.printed == "so far" and "COURSE_PATIENCE=0.75" in result.message
+    assert cache.recall(BEST, source) is None
+
+
+def test_what_a_failing_file_prints_as_it_is_imported_is_shown():
+    assert check_body("print('in')", "return -1", header="print('top')\n").printed == "top\nin"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_file_that_is_not_utf_8_is_told_so(encoding):
+    assert "UTF-8" in check_source(BEST, f"{BEST.solution()}# é".encode(encoding)).message

@@ -1,10 +1,12 @@
 """A learner's first minutes, in real JupyterLab in a real browser."""
 
 import json
+import os
 import re
 import shutil
 import socket
 import subprocess
+import sys
 import time
 import urllib.error
 import urllib.request
@@ -122,3 +124,39 @@ def test_a_lesson_is_run_an_exercise_is_mended_and_a_slider_moves(server, page, 
     page.keyboard.insert_text('hint("stretch")')
     page.keyboard.press("ControlOrMeta+Enter")
     playwright.expect(last).to_contain_text("Hint 1 of 3")
+
+
+def test_a_saved_lesson_keeps_its_still_picture_and_links_to_the_manual(server, page, workspace):
+    address = (
+        f"{server['url']}lab/tree/notebooks/01_shapes_and_strides.ipynb?token={server['token']}"
+    )
+    page.goto(address)
+    panel = lesson(page, "Shapes and strides")
+    run_all(page, panel)
+    playwright.expect(panel.locator(".widget-vbox").first).to_be_visible()
+    with page.expect_response(lambda r: r.request.method == "PUT" and "01_shapes" in r.url):
+        page.keyboard.press("ControlOrMeta+s")
+
+    headers = {"Authorization": f"token {server['token']}"}
+    for session in page.request.get(f"{server['url']}api/sessions", headers=headers).json():
+        page.request.delete(f"{server['url']}api/sessions/{session['id']}", headers=headers)
+    page.goto(address)
+    panel = lesson(page, "Shapes and strides")
+    cell = panel.locator(".jp-CodeCell").filter(has_text="explore_strides(").first
+    playwright.expect(cell.locator(".jp-RenderedImage img")).to_be_visible()
+    assert not page.get_by_text("Error displaying widget").count()
+
+    panel.locator("a[href*='layouts.md']").first.click()
+    playwright.expect(page.locator(".jp-MarkdownViewer h1")).to_contain_text("Layouts")
+
+    page.get_by_role("menuitem", name="File", exact=True).click()
+    page.locator(".lm-Menu-itemLabel").get_by_text("New", exact=True).click()
+    page.locator(".lm-Menu-itemLabel").get_by_text("Terminal", exact=True).click()
+    page.locator(".jp-Terminal .xterm-screen").click()
+    found = workspace.root / "path"
+    for _ in range(PATIENCE):  # keys that are typed before the shell is ready are lost
+        page.keyboard.type(f'echo $PATH > "{found}"\n')
+        page.wait_for_timeout(1000)
+        if found.exists() and found.read_text():
+            break
+    assert os.path.dirname(sys.executable) in found.read_text().strip().split(os.pathsep)

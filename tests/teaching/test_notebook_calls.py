@@ -3,15 +3,28 @@
 import json
 import subprocess
 import sys
+import types
 
 import nbformat
 import pytest
 import torch
 
 from course_lib.examples import gpt2
-from course_lib.teaching import catalog, check, hint, material, progress, timings, yours
+from course_lib.teaching import (
+    catalog,
+    check,
+    has_gpu,
+    hint,
+    material,
+    progress,
+    show_source,
+    timings,
+    yours,
+)
 from course_lib.teaching.authoring import notebooks
 from course_lib.teaching.checking.result import Result
+from course_lib.teaching.checking.supervisor import Supervisor
+from course_lib.teaching.display import pages
 from course_lib.teaching.display.pages import card
 from course_lib.teaching.errors import CourseError
 from course_lib.teaching.figures import side_by_side
@@ -178,3 +191,54 @@ def test_without_triton_its_cells_are_skipped_and_other_errors_still_stop_the_ru
     assert run.cells[3].outputs[0].text == "carried on\n"
     with pytest.raises(failure, match="widht"):
         notebooks.execute(write_notebook(tmp_path / "typo.ipynb", *cells, "print(widht)"))
+
+
+def test_an_answer_may_import_helpers_and_editing_one_refreshes_the_verdict(save, capsys):
+    path = save("best_index", "import helpers\ndef best_index(s): return s.index(helpers.pick(s))")
+    path.with_name("helpers.py").write_text("from deeper import pick")
+    for pick, said in (("max", "1 passed"), ("min", "1 failed")):
+        path.with_name("deeper.py").write_text(f"pick = {pick}")
+        progress("00")
+        assert said in capsys.readouterr().out
+    path.with_name("deeper.py").write_text("pick = lambda s: max(s)")
+    assert yours("best_index")([1, 5, 2]) == 1 and "Using your" in capsys.readouterr().out
+    assert "helpers" not in sys.modules
+
+
+def test_the_stop_button_ends_a_check_in_one_line(save, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    save("best_index")
+    monkeypatch.setattr(Supervisor, "judge", interrupt)
+    for call, name in ((check, "best_index"), (yours, "best_index"), (progress, "00")):
+        with pytest.raises(CourseError, match="You stopped"):
+            call(name)
+
+
+def test_a_function_from_a_cell_is_shown_and_blamed_as_the_cells(capsys):
+    def best_index(scores):
+        return scores[99]
+
+    assert check("best_index", best_index).traceback == "your cell: return scores[99]"
+    show_source(best_index)
+    assert capsys.readouterr().out.endswith("def best_index(scores):\n    return scores[99]\n\n")
+
+
+def test_a_card_that_is_to_do_speaks_of_saving_and_its_link_survives_cd(tmp_path, monkeypatch):
+    shell = types.SimpleNamespace(starting_dir=str(tmp_path / "notebooks"))
+    monkeypatch.setattr(pages, "shell", lambda: shell)
+    monkeypatch.chdir(tmp_path)
+    html = card(Result("x", "todo"), tmp_path / "exercises" / "x.py")
+    assert 'href="../exercises/x.py"' in html and "save it" in html
+
+
+@pytest.mark.parametrize(
+    ("capability", "usable"), [((6, 1), False), ((7, 0), False), ((8, 9), True)]
+)
+def test_a_card_that_torch_has_no_code_for_is_no_gpu(monkeypatch, capability, usable):
+    monkeypatch.setattr("ctypes.CDLL", lambda _: None)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_90a", "compute_120"])
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
+    assert has_gpu.__wrapped__() is usable

@@ -29,6 +29,7 @@ def test_a_wheel_carries_the_course(tmp_path, monkeypatch):
         "notebooks/*.ipynb",
         "exercises/*/*.py",
         "solutions/*/*.py",
+        "docs/*.*",
         "*/results/*.json",
     ):
         assert {p.name for p in carried.glob(pattern)} == {

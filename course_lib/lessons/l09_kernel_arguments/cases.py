@@ -78,6 +78,15 @@ def batches() -> Iterator[tuple[list[Any], int]]:
         for share in (0, 0.15, 0.5):
             strides = [2**31 - 1 if rng.random() < share else 1 for _ in range(count)]
             yield [((rng.randint(3, 9),) * rank, (d,) * rank) for d in strides], limit
+    # Wide and narrow only with the sizes and strides this way round; and ranks whose padding shows.
+    for rank, limit in itertools.product((2, 3, 5), (100, 190, 250)):
+        rest = (1,) * (rank - 2)
+        wide, narrow = (
+            ((2**16, 2**16, *rest), (0, 0, *rest)),
+            ((1, 1, *rest), (2**16, 2**16, *rest)),
+        )
+        yield [narrow] * 7 + [wide] * 4, limit
+        yield [narrow] * 9, limit
 
 
 def is_a_valid_plan(plan: Any, windows: list[Any], limit: int) -> None:

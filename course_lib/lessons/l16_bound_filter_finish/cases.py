@@ -89,5 +89,6 @@ def bad_guesses() -> Cases:
     x = rows_of("normal", 1, 700)
     for guess in (2.0, 50.0, -50.0):
         yield *with_answer(x, 6), key_for(guess)
+    yield *with_answer(x[:, :8].contiguous(), 8), key_for(-50.0)  # no bound lets more than k by
     yield *with_answer(x - 100, 6), key_for(0.0)
     yield *with_answer(rows_of("three_finite", 1, 520), 6), key_for(-math.inf)

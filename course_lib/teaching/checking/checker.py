@@ -1,6 +1,7 @@
 """From a learner's file to a result."""
 
 import contextlib
+import importlib.util
 from collections.abc import Callable
 from pathlib import Path
 
@@ -35,6 +36,11 @@ def without_running(
         )
     if len(source) > FILE_LIMIT:
         return Result(exercise.name, "failed", f"The file is over {FILE_LIMIT >> 20} MB.")
+    try:
+        importlib.util.decode_source(source)
+    except (UnicodeError, SyntaxError):
+        advice = "The file is not in UTF-8, so Python cannot read it. Save it again as UTF-8."
+        return Result(exercise.name, "failed", advice)
     if not run and (source == exercise.stub().encode() or same_program(source, exercise.stub())):
         invitation = f'. To see how it fails now: check("{exercise.name}", run=True)'
         return Result(exercise.name, "todo", exercise.title + invitation * bool(exercise.start))

@@ -3,6 +3,7 @@
 import ast
 import io
 import linecache
+import re
 import traceback
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -90,6 +91,12 @@ def own_lines(error: BaseException, path: Path) -> list[int]:
     return numbers
 
 
+def out_of_memory(error: BaseException) -> bool:
+    """Python says so with a `MemoryError`, and torch in the words of a `RuntimeError`."""
+    torch_says = re.search("can't allocate memory|out of memory", str(error))
+    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and bool(torch_says))
+
+
 def explain(error: BaseException) -> str:
     """One sentence on what went wrong."""
     if isinstance(error, Failed):
@@ -100,7 +107,7 @@ def explain(error: BaseException) -> str:
         return "Your code called sys.exit(). Return a value instead."
     if isinstance(error, TooMuchPrinted):
         return f"Your code printed more than {PRINT_LIMIT:,} characters. Is a loop endless?"
-    if isinstance(error, MemoryError):
-        return "Your code asked for more memory than this machine has."
+    if out_of_memory(error):
+        return "Your code ran out of memory: it asks for too much, or too little is free."
     raised = traceback.format_exception_only(error)[0]
     return f"Your code raised {clip(raised.removeprefix('course_lib.layout.errors.'))}"

@@ -9,6 +9,7 @@ import ast
 import builtins
 import contextlib
 import inspect
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,8 @@ from course_lib.teaching.checking.runner import Failed
 
 if TYPE_CHECKING:
     from course_lib.teaching.checking.exercise import Exercise
+
+_RECORDS = ("namedtuple", "NamedTuple", "SimpleNamespace")
 
 
 def _refusal(name: str, line: int | None) -> Failed:
@@ -36,6 +39,19 @@ def _barred(exercise: Exercise) -> dict[str, Any]:
                 target = name if ":" in name else f"builtins:{name}"
                 barred[target.partition(":")[2]] = exercise.runner.resolve(target)
     return barred
+
+
+def _own_attributes(nodes: list[ast.AST]) -> Iterator[str]:
+    """The attributes that a file gives to objects of its own. Their names are its to use."""
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            yield node.attr
+        elif isinstance(node, ast.ClassDef):
+            for member in node.body:
+                targets = getattr(member, "targets", [getattr(member, "target", member)])
+                yield from (getattr(t, "id", getattr(t, "name", "")) for t in targets)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(_RECORDS):
+            yield from re.findall(r"\w+", ast.unparse(node))
 
 
 def refuse_mentions(exercise: Exercise, module: ModuleType, path: Path) -> None:
@@ -58,6 +74,7 @@ def refuse_mentions(exercise: Exercise, module: ModuleType, path: Path) -> None:
             return getattr(owner, node.attr, None) if isinstance(owner, ModuleType | type) else None
         return scope.get(node.id) if isinstance(node, ast.Name) else None
 
+    attributes = set(exercise.forbids) - {f".{name}" for name in _own_attributes(nodes)}
     barred = {id(thing): name for name, thing in _barred(exercise).items()}
     own = [name.partition(":")[2].partition(".")[0] for name in exercise.written]
     for name in [exercise.entry, *own]:
@@ -66,7 +83,7 @@ def refuse_mentions(exercise: Exercise, module: ModuleType, path: Path) -> None:
     for node in nodes:
         if isinstance(node, ast.Name | ast.Attribute) and id(value(node)) in barred:
             raise _refusal(barred[id(value(node))], node.lineno)
-        if isinstance(node, ast.Attribute) and f".{node.attr}" in exercise.forbids:
+        if isinstance(node, ast.Attribute) and f".{node.attr}" in attributes:
             raise _refusal(f".{node.attr}", node.lineno)
 
 

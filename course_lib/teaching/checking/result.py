@@ -28,7 +28,7 @@ class Result:
     traceback: str = ""
     printed: str = ""
     stopped: bool = False
-    """The worker crashed, or went over a limit."""
+    """The worker crashed, or went over a limit. Another time it may not, so this is not cached."""
     evidence: str = field(default="", repr=False)
     """The pickled (expected, actual, *case) for the exercise's picture, in base64."""
     png: str = field(default="", repr=False)

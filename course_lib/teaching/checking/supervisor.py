@@ -27,7 +27,6 @@ from course_lib.teaching.checking.runner import Runner
 from course_lib.teaching.checking.usage import Usage, family
 
 OUTPUT_LIMIT = 16 * 2**20
-_SLOW = "If this machine is just slow, set COURSE_PATIENCE=3 to allow three times as long."
 _START = (
     "import sys; sys.path.append(sys.argv[1]);"
     "from course_lib.teaching.checking.worker import main; main()"
@@ -38,8 +37,9 @@ class Supervisor:
     """Owns one worker, started on demand and replaced when it dies.
 
     A worker goes on to the next file of the same language, which saves importing torch again, but
-    only while the files pass or are `trusted`: a wrong one may have left anything behind. Two
-    learners never share a supervisor.
+    only while the files pass or are `trusted`: a wrong one may have left anything behind. Even a
+    right one may have, so a failure stands only if a fresh worker finds it. Two learners never
+    share a supervisor.
     """
 
     def __init__(self, *, trusted: bool = False) -> None:
@@ -76,6 +76,20 @@ class Supervisor:
         if purpose != self._purpose:
             self._stop()
             self._purpose = purpose
+        second_hand = self._worker is not None and not self._trusted
+        result = self._ask(exercise, path, scratch, pictures, waiting)
+        if second_hand and result.status != "passed":
+            return self.judge(exercise, source, pictures=pictures, waiting=waiting)
+        return result
+
+    def _ask(
+        self,
+        exercise: Exercise,
+        path: Path,
+        scratch: Path,
+        pictures: bool,
+        waiting: Callable[[float], None],
+    ) -> Result:
         worker = self._worker = self._worker or self._start()
         job = dict(lesson=exercise.lesson, name=exercise.name, path=str(path), scratch=str(scratch))
         usage = Usage(worker.pid)
@@ -134,7 +148,11 @@ class Supervisor:
             return f"Python crashed or was ended while running your code ({cause}). {last_words}"
         limit = runner.time_limit
         if usage.working > limit:
-            return f"Your code was stopped after {limit:g} seconds. Is a loop endless? {_SLOW}"
+            return (
+                f"Your code was stopped after {limit:g} seconds. Is a loop endless? If this "
+                f"machine is just slow, set COURSE_PATIENCE={3 * limit / runner.seconds:g} to "
+                "allow three times as long."
+            )
         if usage.asleep > limit:
             return f"Your code was stopped after {limit:g} seconds asleep. What does it wait for?"
         if self._output.stat().st_size > OUTPUT_LIMIT:
@@ -150,9 +168,12 @@ def _post_mortem(exercise: Exercise, reason: str, path: Path, scratch: Path) -> 
     def notes(name: str) -> str:
         return (scratch / name).read_text(errors="replace") if (scratch / name).exists() else ""
 
+    def latest(name: str) -> str:
+        whole = notes(name).split("\n")[:-1]
+        return json.loads(whole[-1]) if whole else ""
+
     with contextlib.suppress(ValueError):
         return Result(**json.loads(notes("verdict")))
-    cases = notes("cases").split("\n")[:-1]
     crashed_at = re.findall(rf'{path.name}", line (\d+)', notes("crash"))
     lines = crashed_at[::-1] or notes("lines").split()[-1:]
     linecache.checkcache(str(path))
@@ -161,7 +182,8 @@ def _post_mortem(exercise: Exercise, reason: str, path: Path, scratch: Path) -> 
         "failed",
         reason.strip(),
         f"ran as {exercise.runner.language}, and did not finish",
-        case=json.loads(cases[-1]) if cases else "",
+        case=latest("cases"),
+        printed=latest("printed"),
         traceback=learner_code.quote_lines(path, map(int, lines)),
         stopped=True,
     )

@@ -67,13 +67,15 @@ class Judge:
         self.exercise, self.path, self.scratch, self.announce = exercise, path, scratch, announce
         self.runner = exercise.runner
         self.trials: list[Trial] = []
-        self.spending = ""
+        self.spending = self.printed_on_import = ""
 
     def verdict(self, pictures: bool) -> Result:
         exercise = self.exercise
         loaded = Outcome.of(self.load)
         if loaded.error:
             return self.failure(loaded.error, loaded.printed, pictures)
+
+        self.printed_on_import = loaded.printed
 
         def fails(case: Case) -> bool:
             self.trials.append(self.trial(case))
@@ -167,8 +169,9 @@ class Judge:
     def failure(self, error: BaseException, printed: str, pictures: bool) -> Result:
         lines = learner_code.own_lines(error, self.path)
         result = Result(self.exercise.name, "failed", learner_code.explain(error))
-        result.how, result.printed = self.runner.how(), clip(printed)
+        result.how, result.printed = self.runner.how(), clip(self.printed_on_import + printed)
         result.traceback = learner_code.quote_lines(self.path, lines)
+        result.stopped = learner_code.out_of_memory(error)
         for cause in learner_code.causes(error):
             if isinstance(cause, NotImplementedError) and result.traceback.endswith(
                 "raise NotImplementedError"
@@ -183,7 +186,11 @@ class Judge:
     def explain(self, trial: Trial, pictures: bool) -> Result:
         assert trial.fault
         result = self.failure(trial.fault, trial.actual.printed, pictures)
-        if result.status == "todo" or getattr(trial.fault, "kind", "") == "shortcut":
+        if (
+            result.status == "todo"
+            or result.stopped
+            or getattr(trial.fault, "kind", "") == "shortcut"
+        ):
             return result
         result.case = self.describe(trial.case)
         # Beside a fault that the runner found, or a kernel's error, the expected value is no help.

@@ -18,6 +18,8 @@ from typing import Any
 
 from course_lib.teaching.checking import prediction
 from course_lib.teaching.checking.exercise import Lesson
+from course_lib.teaching.checking.helper_files import importing_from, unpack_helpers
+from course_lib.teaching.checking.learner_code import Printed, clip
 from course_lib.teaching.checking.result import Result
 from course_lib.teaching.checking.trials import Judge
 
@@ -30,9 +32,13 @@ def _read_jobs(descriptor: int, jobs: "queue.Queue[dict[str, Any]]") -> None:
 
 
 def _note_line(path: Path, scratch: Path, done: threading.Event) -> None:
-    """Keep a note of the learner's line that is running, for when the worker has to be stopped."""
+    """Note the learner's line that is running, and what it printed, in case it must be stopped."""
     main = threading.main_thread().ident or 0
     while not done.wait(0.1):
+        printed = sys.stdout
+        text = clip(printed.getvalue()) if isinstance(printed, Printed) else ""
+        with open(scratch / "printed", "a") as note:
+            print(json.dumps(text), file=note)
         for frame, line in traceback.walk_stack(sys._current_frames()[main]):
             if frame.f_code.co_filename == str(path) and line:
                 with open(scratch / "lines", "a") as note:
@@ -68,10 +74,12 @@ def _judge(job: dict[str, Any]) -> dict[str, Any]:
 
         try:
             exercise.runner.prepare()
-            if exercise.kind == "predict":
-                result = prediction.verdict(exercise, path)
-            else:
-                result = Judge(exercise, path, scratch, announce).verdict(job["pictures"])
+            unpack_helpers(path)
+            with importing_from(path.parent):
+                if exercise.kind == "predict":
+                    result = prediction.verdict(exercise, path)
+                else:
+                    result = Judge(exercise, path, scratch, announce).verdict(job["pictures"])
         except Exception:
             message = f"The checker itself failed; try `course doctor`.\n{traceback.format_exc()}"
             result = Result(exercise.name, "failed", message, stopped=True)

@@ -9,6 +9,7 @@ from course_lib.teaching.machine import why_unavailable
 from course_lib.teaching.workspace import Workspace
 
 FIRST_LESSON = "notebooks/00_start_here.ipynb"
+WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def _setting(option: str) -> str:
@@ -26,6 +27,14 @@ def _without_announcements(_handler: Any, page: dict[str, Any]) -> dict[str, Any
     return page | {"disabledExtensions": [*page.get("disabledExtensions", ()), plugin]}
 
 
+def keep_still_pictures(model: dict[str, Any], **_: Any) -> None:
+    """Save a picture with sliders as its still picture: the sliders will not outlive the kernel."""
+    for cell in model["content"]["cells"] if model["type"] == "notebook" else ():
+        for data in (output.get("data", {}) for output in cell.get("outputs", ())):
+            if "image/png" in data:
+                data.pop(WIDGET, None)
+
+
 def launch(workspace: Workspace, options: list[str]) -> None:
     """Serve on localhost only, behind Jupyter's token, until interrupted."""
     if reason := why_unavailable(["jupyterlab"]):
@@ -41,6 +50,7 @@ def launch(workspace: Workspace, options: list[str]) -> None:
         "ServerApp.root_dir": str(workspace.root),
         "ServerApp.allow_root": "True",  # containers and WSL often have no other user
         "LabApp.default_url": f"/lab/tree/{FIRST_LESSON}",
+        "ContentsManager.pre_save_hook": f"{__name__}.keep_still_pictures",
         "LabApp.news_url": "None",
         "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
     }
@@ -48,4 +58,7 @@ def launch(workspace: Workspace, options: list[str]) -> None:
     given = {_setting(option) for option in options}
     chosen = [f"--{key}={value}" for key, value in defaults.items() if _setting(key) not in given]
     LabApp.serverapp_config["tornado_settings"] = {"page_config_hook": _without_announcements}
+    if os.name == "posix":  # Jupyter may otherwise start a login shell, which resets the PATH
+        shell = os.environ.get("SHELL") or "sh"
+        LabApp.serverapp_config["terminado_settings"] = {"shell_command": [shell]}
     LabApp.launch_instance(argv=[*chosen, *options])

@@ -53,9 +53,9 @@ def show_picture(picture: Any, words: str) -> None:
 
 
 def relative(path: Path) -> str:
-    """`path` as seen from the current folder."""
+    """`path` as seen from the notebook's folder, where its kernel started. `%cd` moves no link."""
     try:
-        return Path(os.path.relpath(path)).as_posix()
+        return Path(os.path.relpath(path, shell() and shell().starting_dir)).as_posix()
     except ValueError:  # on another drive
         return path.as_posix()
 
@@ -82,6 +82,10 @@ def _verbatim(text: str) -> str:
 def card(result: Result, path: Path | None) -> str:
     """A result as HTML. It sets no text or background colour, so it suits any theme."""
     where = f" &middot; {link(path, f'open {path.name}')}" if path else ""
+    if path and result.status == "todo":
+        where += (
+            " <small>(once you have edited it, save it: the check reads the saved file)</small>"
+        )
     rows = "".join(
         f'<div style="display:flex;gap:1em"><b style="flex:0 0 8.5em">{label}</b>'
         f"{prose(text) if text in result.likely else _verbatim(text)}</div>"

@@ -6,12 +6,14 @@ import os
 import pickle
 import pkgutil
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from course_lib.teaching import catalog, machine
-from course_lib.teaching.authoring import excerpt
+from course_lib.teaching.authoring.excerpt import source_of
 from course_lib.teaching.checking.checker import check_source
 from course_lib.teaching.checking.exercise import Exercise
+from course_lib.teaching.checking.helper_files import importing_from
 from course_lib.teaching.checking.result import Result
 from course_lib.teaching.checking.runner import import_file
 from course_lib.teaching.display import course_map, pages
@@ -21,6 +23,15 @@ from course_lib.teaching.workspace import Workspace
 from course_lib.teaching.workspace.results import ResultCache
 
 _hints_seen: Counter[str] = Counter()
+
+
+@contextlib.contextmanager
+def _stoppable() -> Iterator[None]:
+    """The stop button ends the cell with one line, and not with a traceback of the checker."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise CourseError("You stopped the check. Run the cell again to restart it.") from None
 
 
 def setup() -> None:
@@ -39,6 +50,7 @@ def setup() -> None:
             shell.user_ns.setdefault(helper.__name__, helper)
 
 
+@_stoppable()
 def check(name: str, answer: Any = ..., *, run: bool = False) -> Result:
     """Check an exercise's file as it is now, or else `answer`, a function typed in a cell.
 
@@ -63,6 +75,8 @@ def check(name: str, answer: Any = ..., *, run: bool = False) -> Result:
         result = check_source(
             exercise, source, run=run, pictures=bool(pages.shell()), waiting=advance
         )
+    if answer is not ...:
+        cell_source.point_at_the_cell(result, exercise)
     pages.show(str(result), html=pages.card(result, path))
     _show_evidence(exercise, result)
     if path:
@@ -104,16 +118,12 @@ def solution(name: str) -> None:
 
 
 def show_source(*things: Any) -> None:
-    """Show library code: functions, kernels or classes, or their names as "module:name"."""
-    texts = []
-    for thing in things:
-        if not isinstance(thing, str):
-            inner = thing if isinstance(thing, type) else cell_source.plain_function(thing)
-            thing = f"{inner.__module__}:{inner.__qualname__}"  # type: ignore[union-attr]
-        texts.append(excerpt.source_of(thing))
+    """Show the code of functions, kernels or classes, or of the library's "module:name"."""
+    texts = [source_of(t) if isinstance(t, str) else cell_source.text_of(t) for t in things]
     _show_code("\n\n\n".join(texts))
 
 
+@_stoppable()
 def yours(name: str) -> Any:
     """Your answer to an exercise, to use in the notebook; the finished one until yours passes."""
     exercise = catalog.find(name)
@@ -121,11 +131,13 @@ def yours(name: str) -> Any:
         workspace = Workspace.find()
         if course_map.statuses(workspace, [exercise])[exercise] == "passed":
             print(f"Using your {exercise.entry}.")
-            return getattr(import_file(workspace.path(exercise)), exercise.entry)
+            with importing_from(workspace.path(exercise).parent):
+                return getattr(import_file(workspace.path(exercise)), exercise.entry)
     print(f"Using the course's {exercise.entry} until yours passes its check.")
     return pkgutil.resolve_name(exercise.answer)
 
 
+@_stoppable()
 def progress(lesson: str | int | None = None) -> None:
     """Draw the course map, or list one lesson, and point to the first unsolved exercise."""
     lessons = catalog.lessons([] if lesson is None else [str(lesson)])

@@ -14,8 +14,9 @@ from collections import ChainMap
 from types import FunctionType, ModuleType
 from typing import Any
 
-from course_lib.teaching.authoring.excerpt import global_names
+from course_lib.teaching.authoring.excerpt import global_names, source_of
 from course_lib.teaching.checking.exercise import Exercise
+from course_lib.teaching.checking.result import Result
 from course_lib.teaching.errors import CourseError
 
 
@@ -45,6 +46,24 @@ def _definition(thing: Any, function: FunctionType) -> tuple[str, str]:
             if inside and node.name == (thing if isinstance(thing, type) else function).__name__:
                 return node.name, textwrap.dedent("".join(lines[first - 1 : node.end_lineno]))
     raise OSError("its definition was not found")
+
+
+def text_of(thing: Any) -> str:
+    """The source of a function, kernel or class, be it from the library or from a cell."""
+    function = plain_function(thing)
+    inner: Any = thing if isinstance(thing, type) else function
+    if inner and inner.__module__.startswith("course_lib."):
+        return source_of(f"{inner.__module__}:{inner.__qualname__}")
+    if not function:
+        raise CourseError(f"There is no source to show for {thing!r:.80}.")
+    return _definition(thing, function)[1]
+
+
+def point_at_the_cell(result: Result, exercise: Exercise) -> None:
+    """Drop the line numbers of the file that `as_file` made, which the learner never saw."""
+    place = re.compile(rf"{re.escape(exercise.file.name)}, line \d+")
+    result.message = place.sub("your cell", result.message)
+    result.traceback = place.sub("your cell", result.traceback)
 
 
 class _File:

@@ -1,6 +1,7 @@
 """A learner's copy of the lessons and exercises.
 
 notebooks/  exercises/     the learner's to edit
+docs/                      the manual
 backups/                   what `course reset` or `course init` replaced
 .course/workspace.json     see `manifest`
 .course/cache/             results; may be deleted
@@ -15,6 +16,7 @@ from typing import Self
 from course_lib.teaching import material
 from course_lib.teaching.checking.checker import read_answer
 from course_lib.teaching.checking.exercise import Exercise, Lesson
+from course_lib.teaching.checking.helper_files import with_helpers
 from course_lib.teaching.errors import CourseError
 from course_lib.teaching.migration import changes
 from course_lib.teaching.workspace.files import back_up, is_checkout, locate, write_whole
@@ -89,11 +91,13 @@ class Workspace:
         return self.root / "notebooks" / f"{lesson}.ipynb"
 
     def read(self, exercise: Exercise) -> bytes | None:
-        """The learner's answer. An untouched stub of an earlier release reads as today's."""
+        """The learner's answer, with its helpers. An untouched older stub reads as today's."""
         path = self.path(exercise)
         source = read_answer(path)
         shipped = Manifest.of(self.root).shipped.get(path.relative_to(self.root).as_posix(), ())
-        return exercise.stub().encode() if source and digest(source) in shipped else source
+        if source and digest(source) in shipped:
+            return exercise.stub().encode()
+        return source and with_helpers(source, lambda name: read_answer(path.with_name(name)))
 
     def retired(self, lessons: Sequence[Lesson] = ()) -> list[str]:
         """A sentence for each file, of these lessons or of any, whose exercise is gone."""

@@ -33,7 +33,7 @@ class ResultCache:
         return self.folder / f"{exercise.name}-{key[:32]}.json"
 
     def remember(self, exercise: Exercise, source: bytes | None, result: Result) -> Result:
-        if source is not None and result.how:  # it was really run
+        if source is not None and result.how and not result.stopped:  # it was run, to its end
             fields = dataclasses.asdict(dataclasses.replace(result, evidence="", png=""))
             with contextlib.suppress(OSError):
                 write_whole(self._entry(exercise, source), json.dumps(fields).encode())

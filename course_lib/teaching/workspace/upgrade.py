@@ -32,6 +32,7 @@ class Upgrade:
 def release() -> dict[str, bytes]:
     """The files that this release gives a learner, by their path in a workspace."""
     paths = [*material.NOTEBOOKS.glob("*.ipynb"), *material.EXERCISES.glob("*/*.py")]
+    paths += material.MANUAL.glob("*.*")
     return {path.relative_to(material.ROOT).as_posix(): path.read_bytes() for path in sorted(paths)}
 
 
@@ -65,8 +66,8 @@ def _deliver(root: Path, name: str, content: bytes, before: Manifest, done: Upgr
     typed, newest = text_digest(name, theirs), text_digest(name, content)
     if typed == newest:
         return
-    if typed in shipped:
-        if digest(theirs) not in shipped:  # a notebook with the learner's outputs
+    if typed in shipped or name.startswith("docs/"):
+        if digest(theirs) not in shipped:  # it has the learner's outputs or notes
             done.backups[name] = _relative(root, back_up(root, path))
         write_whole(path, content)
         done.refreshed.append(name)
