@@ -135,6 +135,16 @@ def test_tma_loads_a_box_and_stores_it():
         assert_found(Fault.NOT_WAITED_FOR, without(body, mark), x=x, y=y, maps=maps)
 
 
+def test_every_thread_may_ask_for_the_same_bulk_store():
+    body = """
+    st.shared.u32 [%st], %t; bar.sync 0; and.b32 %i, %t, {}; add.u32 %a, %s, %i;
+    cp.async.bulk.global.shared::cta.bulk_group [%y], [%a], 128;  // !
+    cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;
+    """
+    assert_gives(range(32), body.format(0))
+    assert_found(Fault.NOT_WAITED_FOR, body.format(16))
+
+
 PRODUCT = """
     mad.lo.u32 %a, %t, 16, %s; mov.b32 %v, 0x3C003C00;
     st.shared.v4.b32 [%a], {%v, %v, %v, %v};  // !

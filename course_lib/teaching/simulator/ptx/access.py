@@ -41,7 +41,7 @@ class Access:
 
     def party(self, i: int | np.ndarray, action: str = "") -> Party:
         agents = self.threads.agent[self.who[i]]
-        return self.context.party(agents, action or f"{self.site.past} it", self.site.instruction)
+        return self.context.party(agents, action or self.site.past, self.site.instruction)
 
     def fault(
         self, kind: Fault, summary: str, parties: list[Party], advice: str, i: int, byte: int = 0

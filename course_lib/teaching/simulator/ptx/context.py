@@ -22,6 +22,7 @@ AGENT = (1 << AGENT_BITS) - 1
 IN_FLIGHT, CHANNEL = 1 << 35, 1 << 34
 
 _LANGUAGE_FILE = re.compile(r"-packages/(triton|cutlass|nvidia_cutlass_dsl)/")
+_WORK = {"cp": "a copy", "wgmma": "a `wgmma`"}
 _PAST = {"read": "read", "write": "wrote", "atomic": "atomically updated"}
 
 
@@ -40,7 +41,11 @@ class Site:
 
     @property
     def past(self) -> str:
-        return _PAST[self.kind]
+        """How a report says that a thread made this access."""
+        base = self.instruction.base
+        if "async" in self.instruction.modifiers or base == "wgmma":
+            return f"started {_WORK.get(base, 'an asynchronous store')} that {self.present} it"
+        return f"{_PAST[self.kind]} it"
 
     @property
     def present(self) -> str:
@@ -96,14 +101,10 @@ class Context:
         numbers = tuple((threads[part] % (1 << THREAD_BITS)).tolist())
         return Party(block, numbers, action, self.line(at) if at else None)
 
-    def party_of(self, stamp: int, what: str = "it") -> Party:
+    def party_of(self, stamp: int) -> Party:
         """Who made the access that left a stamp."""
         site = self.sites[stamp >> AGENT_BITS]
-        if stamp & (CHANNEL | IN_FLIGHT):
-            action = f"started a `{site.instruction.base}` that {site.present} {what}"
-            action = action.replace("`cp`", "copy").replace("`st`", "store")
-            return self.party(self.starters.get(stamp, stamp & AGENT), action, site.instruction)
-        return self.party(stamp & AGENT, f"{site.past} {what}", site.instruction)
+        return self.party(self.starters.get(stamp, stamp & AGENT), site.past, site.instruction)
 
     def report(self, fault: KernelFault) -> None:
         """Raise a fault, or with `keep_going` collect the first of its sort at these lines."""

@@ -30,21 +30,26 @@ def find_rivals(
     for sort, stamps in shadow.conflicts(sort_of(site), access.offset, site.size):
         who = access.who.repeat(each) if who is None else who
         racing = clocks.unordered(stamps, who, reads=sort >= READ)
+        if len(racing) and sort == WRITE and rows is not None and _may_repeat(access):
+            same = access.region.take(access.offset, site.size) == rows
+            racing = racing[~same.reshape(-1, shadow.cell)[racing].all(axis=1)]
         if len(racing) and access.context.launch.replicated:
-            racing = racing[~_harmless(access, shadow, sort, stamps[racing], racing, rows)]
+            racing = racing[~_harmless(access, shadow, sort, stamps[racing], racing)]
         if len(racing):
             rivals = np.zeros(len(stamps), np.int64) if rivals is None else rivals
             rivals[racing] = stamps[racing]
     return None if rivals is None else rivals.reshape(-1, each)
 
 
+def _may_repeat(access: Access) -> bool:
+    """Whether storing what is there already is pardoned: in Triton's code, and in TMA stores."""
+    return access.extent.space == "global" and (
+        access.site.bulk or access.context.launch.replicated
+    )
+
+
 def _harmless(
-    access: Access,
-    shadow: Shadow,
-    sort: int,
-    stamps: np.ndarray,
-    cells: np.ndarray,
-    rows: np.ndarray | None,
+    access: Access, shadow: Shadow, sort: int, stamps: np.ndarray, cells: np.ndarray
 ) -> np.ndarray:
     """Which races come of how Triton's compiler deals out work, and are not the kernel's."""
     site = access.site
@@ -52,9 +57,6 @@ def _harmless(
         return stamps & ASYNCHRONOUS == 0
     if STRONG_READ in (sort, sort_of(site)):  # A flag is polled. Triton has no volatile store.
         return np.ones(len(cells), bool)
-    if sort == WRITE and rows is not None:
-        same = access.region.take(access.offset, site.size) == rows
-        return same.reshape(-1, shadow.cell)[cells].all(axis=1)
     if sort == READ:
         # A tile that is smaller than the block is loaded by several threads, and stored by one.
         writer = access.threads.agent[access.who[cells // shadow.fit(site.size)]]

@@ -177,7 +177,15 @@ def bulk_copy(d: Decoder) -> Run:
 
     def run(m: Machine, group: Group) -> None:
         sources, targets = source(m.registers, group).tolist(), target(m.registers, group).tolist()
+        operands = [group.pick(m.registers[name]).tolist() for name in d.instruction.reads]
+        stores = set()
         for i, thread in enumerate(group.who.tolist()):
+            if d.space == "global" and not d.has("reduce"):
+                # A whole warp may ask for one and the same store. Doing it once is enough.
+                store = thread // WARP, *(values[i] for values in operands)
+                if store in stores:
+                    continue
+                stores.add(store)
             move = plan(m, d, thread, sources[i], targets[i])
             if d.space == "global":
                 to_global(m, thread, move)
