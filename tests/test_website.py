@@ -1,12 +1,16 @@
-"""The site's builder, on a small course. `make site` builds the real one."""
+"""The site's builder on a small course, and the real one's reference and pictures."""
 
+import base64
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
+from bs4 import BeautifulSoup
 
 from course_lib.teaching import material
+from course_lib.teaching.authoring.notebooks import pictures
 
 pytest.importorskip("myst_nb")
 pytestmark = pytest.mark.slow
@@ -31,7 +35,12 @@ def add_notebook(root, exercise):
     check = v4.new_code_cell(
         "check()", outputs=[v4.new_output("display_data", {"text/html": card})]
     )
-    notebook = v4.new_notebook(cells=[v4.new_markdown_cell("# Lesson"), check])
+    text = v4.new_markdown_cell("# Lesson\n\n## Tiles\n\n$$a \\times b$$")
+    stored = nbformat.read(material.NOTEBOOKS / f"{LESSON}.ipynb", as_version=4)
+    _, png = next(pictures(stored))
+    shown = {"image/png": base64.b64encode(png).decode(), "text/plain": "<picture: two <b> rows>"}
+    draw = v4.new_code_cell("draw()", outputs=[v4.new_output("display_data", shown)])
+    notebook = v4.new_notebook(cells=[text, check, draw])
     notebook.metadata.language_info = {"name": "python"}
     (root / "notebooks").mkdir()
     nbformat.write(notebook, root / "notebooks" / f"{LESSON}.ipynb")
@@ -49,6 +58,12 @@ def test_a_site_has_navigation_and_search_and_survives_a_failed_build(root, tmp_
     assert done.returncode == 0, done.stderr
     assert f"notebooks/{LESSON}.html" in (site / "index.html").read_text(encoding="utf-8")
     assert "Zeugma" in (site / "searchindex.js").read_text(encoding="utf-8")
+
+    page = BeautifulSoup((site / f"notebooks/{LESSON}.html").read_bytes(), "html.parser")
+    assert page.math.text == "a\N{MULTIPLICATION SIGN}b" and "times" not in page.article.text
+    assert not page.select('script[src^="http"]')
+    (picture,) = page.select("article img")
+    assert picture["alt"] == "Tiles: two <b> rows" and picture.parent["href"] == picture["src"]
 
     links = "# Course\n\n[a](docs/gone.md) [b](docs/manual.md#lost) [c](no.py) ![d](no.png)\n"
     (root / "README.md").write_text(links, encoding="utf-8")
@@ -68,3 +83,55 @@ def test_a_folder_of_other_files_is_not_replaced(root):
     done = build(root, root / "docs")
     assert done.returncode == 1 and "holds other files" in done.stderr
     assert (root / "docs" / "manual.md").exists()
+
+
+def test_every_stored_picture_has_words_of_its_own():
+    from website.pictures import descriptions
+
+    notebooks = sorted(material.NOTEBOOKS.glob("*.ipynb"))
+    words = [text for notebook in notebooks for _, text in descriptions(notebook)]
+    assert words and not [text for text in words if not re.search(": .", text) or "={" in text]
+
+
+@pytest.fixture(scope="module")
+def reference():
+    """Each module's page."""
+    pytest.importorskip("cutlass")
+    from website.reference import pages
+
+    return {path.split("/")[1].removesuffix(".md"): t for path, t in pages(material.ROOT).items()}
+
+
+def entries(page):
+    return dict(re.findall(r"^`{6}\{py:\w+\} (\w+)[^\n]*(.*?)^`{6}$", page, re.M | re.S))
+
+
+def has(reference, module, name):
+    page = reference.get(module, "")
+    homes = re.findall(rf"\{{py:obj\}}`~([\w.]+)\.{name}`", page)
+    return any(name in entries(text) for text in [page, *map(reference.get, homes)])
+
+
+def test_the_reference_has_every_name_of_every_all(reference):
+    modules = {
+        name: module for name, module in sys.modules.items() if name.startswith("course_lib")
+    }
+    wanted = [(m, name) for m in modules for name in vars(modules[m]).get("__all__", ())]
+    assert {("course_lib.layout", "size"), ("course_lib.teaching", "check")} < set(wanted)
+    assert not [pair for pair in wanted if not has(reference, *pair)]
+
+
+def test_the_reference_has_every_name_that_the_manual_shows(reference):
+    pages = [material.ROOT / "README.md", *material.ROOT.glob("docs/*.md")]
+    manual = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+    wanted = {
+        (module, name.strip())
+        for module, names in re.findall(r"from (course_lib[\w.]*) import ([\w, ]+)", manual)
+        for name in names.partition(" as ")[0].split(",")
+    }
+    wanted |= set(re.findall(r"`(course_lib[\w.]*)[.:](\w+)`", manual))
+    assert ("course_lib.teaching.simulator", "simulate") in wanted
+    missing = [
+        (m, n) for m, n in wanted if not has(reference, m, n) and f"{m}.{n}" not in reference
+    ]
+    assert not missing

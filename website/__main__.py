@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from sphinx.cmd.build import build_main
 
-from website import sources
+from website import pictures, sources
 from website.links import broken_links
 
 HERE = Path(__file__).resolve().parent
@@ -22,6 +22,7 @@ def build(
     """Build the site. An earlier build is replaced only by one that succeeds."""
     if site.exists() and not (site / ".buildinfo").is_file() and any(site.iterdir()):
         sys.exit(f"{site} holds other files than a built site. Name another folder.")
+    root = root.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         source, built, cache = (Path(scratch, name) for name in ("source", "html", "cache"))
         source.mkdir()
@@ -29,6 +30,7 @@ def build(
         options = ["--fail-on-warning", "--quiet", "-c", str(HERE), "-d", str(cache)]
         print("Building the pages.", flush=True)
         failed = build_main([*options, str(source), str(built)])
+        pictures.describe_and_link(root, built)
         broken = list(broken_links(built))
         if failed or broken:
             sys.exit("\n".join([*broken, "The site was not built."]))

@@ -4,6 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
+from website import reference
+
 LINKED_FOLDERS = [
     "docs",
     "notebooks",
@@ -12,8 +14,8 @@ LINKED_FOLDERS = [
     "course_lib",
     "benchmarks",
     "tests",
+    "website",
 ]
-API = ["layout", "tensor", "interop", "topk", "teaching"]
 _EXERCISE_LINK = re.compile(r'(href=\\"\.\./exercises/\w+)/(\w+)\.py')
 _LESSON_LINK = re.compile(r'(href=\\"\w+)\.ipynb')
 
@@ -34,9 +36,9 @@ def gather(root: Path, folder: Path) -> None:
     for notebook in folder.glob("notebooks/*.ipynb"):  # Sphinx leaves HTML outputs as they are
         text = _EXERCISE_LINK.sub(r"\1.html#\2", notebook.read_text(encoding="utf-8"))
         notebook.write_text(_LESSON_LINK.sub(r"\1.html", text), encoding="utf-8")
-    for package in API:
-        if (folder / "course_lib" / package).is_dir():
-            _write_api(folder / "api", f"course_lib.{package}")
+    for name, page in reference.pages(root).items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(page, encoding="utf-8")
     _write_front_page(folder)
 
 
@@ -49,25 +51,21 @@ def _write_exercises(lesson: Path) -> None:
     lesson.with_suffix(".md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
 
-def _write_api(folder: Path, package: str) -> None:
-    folder.mkdir(exist_ok=True)
-    page = f"{package}\n{'=' * len(package)}\n\n.. automodule:: {package}\n"
-    (folder / f"{package}.rst").write_text(page, encoding="utf-8")
-
-
 def _write_front_page(folder: Path) -> None:
     """The README, with the navigation."""
     menus = {
         "Lessons": "notebooks/*.ipynb",
         "Manual": "docs/*.md",
-        "API reference": "api/*.rst",
+        "API reference": "api/*.md",
         "Exercise files": "exercises/*.md",
+        "Internals": "internals/*.md",
         "Project": "*.md",
     }
     readme = folder / "README.md"
     page = text = readme.read_text(encoding="utf-8")
     for caption, pattern in menus.items():
-        paths = [p.relative_to(folder) for p in sorted(folder.glob(pattern)) if p != readme]
+        paths = [p.relative_to(folder) for p in folder.glob(pattern) if p != readme]
+        paths.sort(key=lambda path: path.stem)
         if entries := "\n".join(path.as_posix() for path in paths):
             page += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}\n```\n"
     (folder / "index.md").write_text(page, encoding="utf-8")

@@ -117,7 +117,12 @@ def _turns(layout: Any, element_bytes: int, vector: int, base: int) -> list[int]
 
 
 def count_wavefronts(layout: Any, element_bytes: int = 4, *, vector: int = 1, base: int = 0) -> int:
-    """The turns that shared memory takes to serve every request. A bank gives one word a turn."""
+    """The turns that shared memory takes to serve every request. A bank gives one word a turn.
+
+    >>> from course_lib.layout import Layout
+    >>> count_wavefronts(Layout(32, 1)), count_wavefronts(Layout(32, 32))
+    (1, 32)
+    """
     return sum(_turns(layout, element_bytes, vector, base))
 
 

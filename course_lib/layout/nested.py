@@ -94,7 +94,11 @@ def prefix_product(shape: Shape, first: int = 1) -> Nested:
 
 
 def inner_product(coord: Coord, stride: Stride) -> Any:
-    """The sum of coordinate times stride, over the leaves."""
+    """The sum of coordinate times stride, over the leaves.
+
+    >>> inner_product((1, (0, 2)), (1, (4, 8)))
+    17
+    """
     if not congruent(coord, stride):
         raise LayoutError(f"coordinate {coord} and stride {stride} are not nested alike")
     return sum(c * d for c, d in zip(leaves(coord), leaves(stride), strict=True))
@@ -126,7 +130,11 @@ def nested_alike(a: Any, b: Any) -> bool:
 
 
 def weakly_congruent(a: Any, b: Any) -> bool:
-    """Whether `b` is nested like `a`, or more deeply."""
+    """Whether `b` is nested like `a`, or more deeply.
+
+    >>> weakly_congruent((4, 6), (4, (2, 3))), weakly_congruent((4, (2, 3)), (4, 6))
+    (True, False)
+    """
     a, b = shape_of(a), shape_of(b)
     if is_tuple(a):
         return is_tuple(b) and len(a) == len(b) and all(map(weakly_congruent, a, b))
@@ -203,6 +211,10 @@ def crd2idx(coord: Coord, shape: Any, stride: Stride | None = None) -> Any:
 
 
 def coordinates(shape: Any) -> Iterator[Coord]:
-    """Every fully nested coordinate of a shape, in the order of its 1-D indices."""
+    """Every fully nested coordinate of a shape, in the order of its 1-D indices.
+
+    >>> list(coordinates((2, 2)))
+    [(0, 0), (1, 0), (0, 1), (1, 1)]
+    """
     shape = shape_of(shape)
     return (idx2crd(index, shape) for index in range(product(shape)))

@@ -62,7 +62,11 @@ def shape(value: Any) -> Nested:
 
 @Query
 def stride(value: Any) -> Nested:
-    """The stride of a layout or tensor. A stride stands for itself."""
+    """The stride of a layout or tensor. A stride stands for itself.
+
+    >>> stride(Layout((4, (2, 3)))), stride(Layout((4, (2, 3))), mode=1)
+    ((1, (4, 8)), (4, 8))
+    """
     if hasattr(value, "with_layout"):
         value = layout_of(value)
     if isinstance(value, SwizzledLayout):
@@ -107,7 +111,11 @@ def cosize(value: Any) -> int:
 
 @Query
 def coshape(value: Any) -> Nested:
-    """The `cosize`; or, for a layout that gives coordinates, that of each axis."""
+    """The `cosize`; or, for a layout that gives coordinates, that of each axis.
+
+    >>> coshape(Layout((4, 2), (1, 10)))
+    14
+    """
     layout = layout_of(value)
     if isinstance(layout, Layout) and gives_coordinates(layout):
         axes = result_axes(layout)

@@ -70,14 +70,22 @@ def zipped_divide(layout: Layout, tiler: Tiler) -> Layout:
 
 @sees_through
 def tiled_divide(layout: Layout, tiler: Tiler) -> Layout:
-    """`zipped_divide`, with the grid's modes unpacked: (tile, grid rows, grid columns, ...)."""
+    """`zipped_divide`, with the grid's modes unpacked: (tile, grid rows, grid columns, ...).
+
+    >>> tiled_divide(Layout((4, 6)), (2, 3))
+    Layout(((2, 3), 2, 2), ((1, 4), 2, 12))
+    """
     tile, grid = zipped_divide(layout, tiler)
     return make_layout([tile, *grid])
 
 
 @sees_through
 def flat_divide(layout: Layout, tiler: Tiler) -> Layout:
-    """`zipped_divide`, with the modes of both the tile and the grid unpacked."""
+    """`zipped_divide`, with the modes of both the tile and the grid unpacked.
+
+    >>> flat_divide(Layout((4, 6)), (2, 3))
+    Layout((2, 3, 2, 2), (1, 4, 2, 12))
+    """
     tile, grid = zipped_divide(layout, tiler)
     return make_layout([*tile, *grid])
 

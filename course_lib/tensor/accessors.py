@@ -11,7 +11,12 @@ from typing import Any
 
 
 class Accessor(ABC):
-    """Something to read at an offset, and to move by an offset."""
+    """Something to read at an offset, and to move by an offset.
+
+    >>> accessor = ImplicitAccessor(100)
+    >>> isinstance(accessor, Accessor), (accessor + 10)[2]
+    (True, 112)
+    """
 
     # Python would iterate by reading offsets 0, 1, 2, ... and an accessor may have no end.
     __iter__: Any = None

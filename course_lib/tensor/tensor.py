@@ -127,7 +127,12 @@ class Tensor:
 
 
 def is_tensor(value: object) -> bool:
-    """Whether `value` is a `Tensor`."""
+    """Whether `value` is a `Tensor`.
+
+    >>> from course_lib.tensor import Layout, make_tensor
+    >>> is_tensor(make_tensor(Layout(4))), is_tensor(Layout(4))
+    (True, False)
+    """
     return isinstance(value, Tensor)
 
 

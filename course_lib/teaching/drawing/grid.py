@@ -39,6 +39,9 @@ class Grid:
     whole: Cell | None = None
     cell_height: int = 24
 
+    def __repr__(self) -> str:
+        return f"<picture: {self.title or f'a table of {self.rows} x {self.columns} cells'}>"
+
     @property
     def caption(self) -> str:
         """The note, after a word on cropping if there was any."""
