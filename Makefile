@@ -29,6 +29,7 @@ lint: install
 	"$(BIN)/lint-imports"
 
 unit: install
+	bash .ci/tools
 	$(PYTEST) --dist worksteal
 
 notebooks: install  ## On an untouched workspace, then with the solutions in place

@@ -7,6 +7,7 @@ lines where they were, and whatever remembers a verdict by those bytes sees a he
 import ast
 import base64
 import contextlib
+import functools
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -15,7 +16,12 @@ from pathlib import Path
 _CARRIED = re.compile(rb"^# helper (\w+\.py) ([\w+/=]*)$", re.MULTILINE)
 
 
-def _imported(source: bytes) -> Iterator[str]:
+@functools.lru_cache(4096)  # a watched room is read every few seconds
+def _imported(source: bytes) -> tuple[str, ...]:
+    return tuple(_imports_in(source))
+
+
+def _imports_in(source: bytes) -> Iterator[str]:
     with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Import):

@@ -12,6 +12,7 @@ import typer
 
 from course_lib.teaching import catalog
 from course_lib.teaching.checking.exercise import Exercise
+from course_lib.teaching.command import instructors
 from course_lib.teaching.display import course_map, terminal
 from course_lib.teaching.display.terminal import console
 from course_lib.teaching.errors import CourseError
@@ -145,42 +146,7 @@ def doctor() -> None:
     raise typer.Exit(0 if examine() else 1)
 
 
-@app.command()
-def report(
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Learners' workspaces.")],
-    csv: Annotated[Path | None, typer.Option(help="Also write this CSV file.")] = None,
-    html: Annotated[Path | None, typer.Option(help="Also write this heat map.")] = None,
-    only: Annotated[
-        list[str] | None, typer.Option(help="An exercise or a lesson number; may be repeated.")
-    ] = None,
-    recheck: Annotated[bool, typer.Option("--recheck", help="Ignore earlier results.")] = False,
-) -> None:
-    """Show who has solved what, and where the room is stuck.
-
-    This runs the learners' code with your rights. It is not a sandbox.
-    """
-    from course_lib.teaching.report import run
-
-    complete = run(folders, catalog.select(only or ()), csv=csv, html=html, recheck=recheck)
-    raise typer.Exit(0 if complete else 1)
-
-
-@app.command()
-def slides(
-    lessons: Annotated[
-        list[str] | None, typer.Argument(help="Lesson numbers; all by default.")
-    ] = None,
-    to: Annotated[Path, typer.Option(help="The folder for the decks.")] = Path("slides"),
-) -> None:
-    """Export each lesson as slides: one HTML file that needs no network."""
-    from course_lib.teaching.slides import deck
-
-    chosen = catalog.lessons(lessons or ())
-    to.mkdir(parents=True, exist_ok=True)
-    with terminal.progress_bar() as bar:
-        for lesson in bar.track(chosen, description="exporting"):
-            (to / f"{lesson.name}.slides.html").write_text(deck(lesson), encoding="utf-8")
-    console.print(f"The slides are in {to}. Open a deck in a browser.")
+instructors.add_to(app)
 
 
 def main() -> None:

@@ -6,9 +6,9 @@ from typing import Any
 
 from course_lib.teaching.errors import CourseError
 from course_lib.teaching.machine import why_unavailable
+from course_lib.teaching.material import FIRST_LESSON
 from course_lib.teaching.workspace import Workspace
 
-FIRST_LESSON = "notebooks/00_start_here.ipynb"
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 

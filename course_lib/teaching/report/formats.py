@@ -3,21 +3,52 @@
 import csv
 import io
 import itertools
+import time
 from collections import Counter
 from dataclasses import dataclass
-from html import escape
+from importlib import resources
+from typing import NamedTuple
 
+import jinja2
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
 from course_lib.teaching.checking.exercise import Exercise
 from course_lib.teaching.checking.learner_code import clip
-from course_lib.teaching.checking.result import LABELS, Result
-from course_lib.teaching.display.course_map import first_unsolved
+from course_lib.teaching.checking.result import LABELS
 from course_lib.teaching.display.pages import COLOURS
 from course_lib.teaching.display.terminal import printable
-from course_lib.teaching.report.grading import Room
+from course_lib.teaching.report.grading import Mark, Room, Row
+
+WIDEST_NAME, WIDEST_MAP = 26, 24
+"""In a terminal's columns. Of more exercises than that, it shows only the counts."""
+
+
+class Look(NamedTuple):
+    sign: str
+    label: str
+    colour: str
+
+
+LOOKS: dict[str, Look] = {
+    **{status: Look(text[0], text[2:], COLOURS[status]) for status, text in LABELS.items()},
+    "solution": Look("=", "shipped solution", "#009E73"),
+    "missing": Look("?", "missing", "#A66F00"),
+    "checking": Look("…", "checking", "#555555"),
+}
+
+
+def _kind(mark: Mark) -> str:
+    return "solution" if mark.is_solution and mark.status == "passed" else mark.status
+
+
+def _reason(mark: Mark) -> str:
+    return clip(mark.likely[0] if mark.likely else mark.message, 300, lines=1)
+
+
+def _place(exercise: Exercise) -> str:
+    return f"{exercise.lesson[:2]} {exercise.name}"
 
 
 @dataclass
@@ -29,43 +60,53 @@ class Snag:
     commonest: str
 
 
-def _reason(result: Result) -> str:
-    return clip(result.likely[0] if result.likely else result.message, 300, lines=1)
-
-
-def _exercises(room: Room) -> list[Exercise]:
-    return list(next(iter(room.values())))
-
-
 def snags(room: Room) -> list[Snag]:
     """The exercises that anyone fails, those that most fail first."""
     found = []
-    for exercise in _exercises(room):
-        failing = [name for name, results in room.items() if results[exercise].status == "failed"]
-        reasons = Counter(_reason(room[name][exercise]) for name in failing)
-        if failing:
-            found.append(Snag(exercise, failing, reasons.most_common(1)[0][0]))
+    for exercise in room.exercises:
+        marks = {name: row.marks[exercise] for name, row in room.rows.items() if row.marks}
+        if failing := {name: mark for name, mark in marks.items() if mark.status == "failed"}:
+            reason, count = Counter(map(_reason, failing.values())).most_common(1)[0]
+            found.append(Snag(exercise, list(failing), f"({count} of {len(failing)}) {reason}"))
     return sorted(found, key=lambda snag: -len(snag.learners))
+
+
+def _text(cell: object) -> Text:
+    return cell if isinstance(cell, Text) else Text(printable(str(cell)))
+
+
+def _signs(row: Row) -> Text:
+    looks = [LOOKS[_kind(mark)] for mark in row.marks.values()]
+    return Text.assemble(*((look.sign, look.colour) for look in looks))
+
+
+def _learners(room: Room) -> Table:
+    counts = {name: Counter(map(_kind, row.marks.values())) for name, row in room.rows.items()}
+    used = {"passed", "failed", "todo"}.union(*counts.values())
+    kinds = [kind for kind in LOOKS if kind in used]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+    table.add_column("learner", max_width=WIDEST_NAME)
+    if with_map := len(room.exercises) <= WIDEST_MAP:
+        table.add_column("map", no_wrap=True)
+    for look in map(LOOKS.__getitem__, kinds):
+        label = look.label.removeprefix("shipped ")
+        table.add_column(f"{look.sign}\n{label}", justify="right", no_wrap=True)
+    table.add_column("first unsolved")
+    for name, row in room.rows.items():
+        unsolved = (e for e, m in row.marks.items() if m.status in ("failed", "todo", "missing"))
+        last = f"Unreadable. {row.trouble}" if row.trouble else next(map(_place, unsolved), "")
+        numbers = ["" if row.trouble else counts[name][kind] for kind in kinds]
+        table.add_row(*map(_text, [name, *[_signs(row)] * with_map, *numbers, last]))
+    return table
 
 
 def tables(room: Room) -> list[Table]:
     """One row for each learner; then, if anyone is stuck, one for each of the ten worst snags."""
-
-    def add(table: Table, *cells: object) -> None:
-        table.add_row(*(Text(printable(str(cell))) for cell in cells))
-
-    headings = [label[2:] for label in LABELS.values()]
-    learners = Table("learner", *headings, "first unsolved", box=box.SIMPLE_HEAD)
-    for name, results in room.items():
-        statuses = {exercise: result.status for exercise, result in results.items()}
-        counts, next_up = Counter(statuses.values()), first_unsolved(statuses)
-        place = f"{next_up.lesson[:2]} {next_up.name}" if next_up else ""
-        add(learners, name, *(counts[status] for status in LABELS), place)
-
+    learners = _learners(room)
     stuck = Table("stuck on", "failing", "commonest reason", box=box.SIMPLE_HEAD)
     for snag in snags(room)[:10]:
-        place = f"{snag.exercise.lesson[:2]} {snag.exercise.name}"
-        add(stuck, place, f"{len(snag.learners)} of {len(room)}", snag.commonest)
+        share = f"{len(snag.learners)} of {len(room.rows)}"
+        stuck.add_row(*map(_text, [_place(snag.exercise), share, snag.commonest]))
     for column in (*learners.columns, *stuck.columns):
         column.overflow = "fold"
     return [learners, stuck] if stuck.rows else [learners]
@@ -82,70 +123,33 @@ def _inert(cell: str) -> str:
 
 
 def as_csv(room: Room) -> str:
-    """One row for each learner and exercise."""
+    """One row for each learner and exercise, and one for each unreadable hand-in."""
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(["learner", "lesson", "exercise", "status", "message", "likely mistake"])
-    for name, results in room.items():
-        for exercise, result in results.items():
-            message = "" if result.status == "todo" else result.message
-            row = [name, exercise.lesson, exercise.name, result.status, message]
-            writer.writerow(map(_inert, [*row, " ".join(result.likely)]))
+    headings = ["learner", "lesson", "exercise", "status", "message", "likely mistake"]
+    writer.writerow([*headings, "shipped solution"])
+    for name, row in room.rows.items():
+        if row.trouble:
+            writer.writerow(map(_inert, [name, "", "", "unreadable", row.trouble, "", ""]))
+        for exercise, mark in row.marks.items():
+            cells = [name, exercise.lesson, exercise.name, mark.status, mark.message]
+            writer.writerow(map(_inert, [*cells, " ".join(mark.likely), "yes" * mark.is_solution]))
     return text.getvalue()
 
 
-_STYLE = """
-body { font: 14px system-ui, sans-serif; margin: 2em }
-table { border-spacing: 1px }
-th { text-align: left; font-weight: normal; white-space: nowrap }
-.map td { min-width: 1.4em; text-align: center }
-.map tbody th { position: sticky; left: 0; background: white; padding-right: .6em }
-.lesson { border-bottom: 2px solid; font-weight: bold }
-.name { writing-mode: vertical-rl; text-align: right }
-.snags td, .snags th { padding: .2em 1em .2em 0; vertical-align: top }
-.snags th { font-weight: bold }
-""" + "".join(
-    f".{status} {{ background: {colour}; color: white }}\n" for status, colour in COLOURS.items()
-)
-
-
-def as_html(room: Room) -> str:
-    """A page that needs no network and no scripts: the heat map, and the snags under it."""
-    exercises = _exercises(room)
-    lessons = "".join(
-        f'<th class="lesson" colspan="{len(list(group))}">{lesson[:2]}</th>'
-        for lesson, group in itertools.groupby(exercises, lambda exercise: exercise.lesson)
+def as_html(room: Room, refresh: int = 0) -> str:
+    """The heat map, with the snags under it. An open page reloads every `refresh` seconds."""
+    template = resources.files(__package__).joinpath("heat_map.html").read_text(encoding="utf-8")
+    lessons = itertools.groupby(room.exercises, lambda exercise: exercise.lesson[:2])
+    readable = [row.marks for row in room.rows.values() if row.marks]
+    return jinja2.Template(template, autoescape=True).render(
+        room=room,
+        lessons=[(number, len(list(exercises))) for number, exercises in lessons],
+        solved=[sum(marks[e].status == "passed" for marks in readable) for e in room.exercises],
+        snags=snags(room),
+        looks=LOOKS,
+        kind=_kind,
+        reason=_reason,
+        refresh=refresh,
+        now=time.strftime("%Y-%m-%d %H:%M:%S"),
     )
-    names = "".join(f'<th class="name">{exercise.name}</th>' for exercise in exercises)
-    rows = ""
-    for name, results in room.items():
-        cells = "".join(
-            f'<td class="{r.status}" title="{escape(f"{e.name}: {_reason(r)}")}">'
-            f"{LABELS[r.status][0]}</td>"
-            for e, r in results.items()
-        )
-        rows += f"<tr><th>{escape(name)}</th>{cells}</tr>\n"
-    solved = [sum(results[e].status == "passed" for results in room.values()) for e in exercises]
-    totals = "".join(
-        f'<td style="background:rgba(86,180,233,{n / len(room):.2f})">{n}</td>' for n in solved
-    )
-    legend = " ".join(
-        f'<span class="{s}">&nbsp;{label}&nbsp;</span>' for s, label in LABELS.items()
-    )
-    stuck = "".join(
-        f"<tr><td>{snag.exercise.name}</td><td>{escape(snag.commonest)}</td>"
-        f"<td>{escape(', '.join(snag.learners))}</td></tr>\n"
-        for snag in snags(room)
-    )
-    return f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><title>Course report</title>
-<style>{_STYLE}.todo {{ background: #eee; color: #666 }}</style>
-<h1>Who has solved what</h1>
-<p>{legend} Hover over a cell for its message.</p>
-<table class="map"><thead><tr><td></td>{lessons}</tr><tr><td></td>{names}</tr></thead>
-<tbody>{rows}<tr><th><b>solved by</b></th>{totals}</tr></tbody></table>
-<h2>Where the room is stuck</h2>
-<table class="snags"><tr><th>exercise</th><th>commonest reason</th><th>who</th></tr>
-{stuck or '<tr><td colspan="3">Nobody has a failing answer.</td></tr>'}</table>
-</html>
-"""

@@ -1,74 +1,94 @@
-"""Checking many workspaces: each distinct file once, and several learners at a time."""
+"""Grading a room: each distinct file once, several at a time, and in the background."""
 
 import os
 import threading
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Self
 
 from course_lib.teaching.checking.checker import without_running
 from course_lib.teaching.checking.exercise import Exercise
 from course_lib.teaching.checking.result import Result
-from course_lib.teaching.checking.supervisor import Supervisor
-from course_lib.teaching.display import terminal
-from course_lib.teaching.workspace import Workspace
+from course_lib.teaching.report.confined import Waiting
+from course_lib.teaching.report.hand_ins import HandIn
+from course_lib.teaching.workspace.manifest import digest
 from course_lib.teaching.workspace.results import ResultCache
 
-Room = dict[str, dict[Exercise, Result]]
-"""Each learner's result for each exercise."""
-_File = tuple[Exercise, bytes | None]
+MOST_AT_ONCE = 4
+_File = tuple[Exercise, bytes]
 
 
-def by_name(workspaces: Sequence[Workspace]) -> dict[str, Workspace]:
-    """Name each workspace by as much of the end of its path as tells them apart.
-
-    >>> list(by_name([Workspace(Path("/room/a/workspace")), Workspace(Path("/room/b"))]))
-    ['a', 'b']
-    """
-    roots = {workspace.root: workspace for workspace in workspaces}
-    owners = [root.parent if root.name == "workspace" else root for root in roots]
-    paths = owners if len(set(owners)) == len(owners) else list(roots)
-    for depth in range(1, max(len(path.parts) for path in paths) + 1):
-        names = [Path(*path.parts[-depth:]).as_posix() for path in paths]
-        if len(set(names)) == len(names):
-            break
-    return dict(zip(names, roots.values(), strict=True))
+@dataclass(frozen=True)
+class Mark:
+    status: str
+    """A check's status, or "missing", or "checking" until there is a verdict."""
+    message: str = ""
+    likely: tuple[str, ...] = ()
+    is_solution: bool = False
+    """The file is the shipped solution, unchanged."""
 
 
-def grade(
-    learners: Mapping[str, Workspace],
-    exercises: Sequence[Exercise],
-    cache: ResultCache,
-    *,
-    recheck: bool = False,
-) -> Room:
-    files = {name: [(e, space.read(e)) for e in exercises] for name, space in learners.items()}
-    results: dict[_File, Result] = {}
-    owners: dict[_File, str] = {}
-    for name, theirs in files.items():
-        for file in theirs:
-            if file not in results and file not in owners:
-                if known := without_running(*file) if recheck else cache.recall(*file):
-                    results[file] = known
-                else:
-                    owners[file] = name
-    interrupted = threading.Event()
+@dataclass(frozen=True)
+class Row:
+    marks: Mapping[Exercise, Mark] = field(default_factory=dict)
+    trouble: str = ""
+    """Why the hand-in could not be read. It then has no marks."""
 
-    def carry_on(_seconds: float) -> None:
-        if interrupted.is_set():
+
+@dataclass(frozen=True)
+class Room:
+    exercises: Sequence[Exercise]
+    rows: Mapping[str, Row]
+
+
+class Grader:
+    def __init__(
+        self, check: Callable[[Exercise, bytes, Waiting], Result], cache: ResultCache, recheck: bool
+    ) -> None:
+        self._check, self._cache, self._recheck = check, cache, recheck
+        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_AT_ONCE))
+        self._closed = threading.Event()
+        self.jobs: dict[_File, Future[Mark]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        self._pool.shutdown(cancel_futures=True)
+
+    def _carry_on(self, _seconds: float) -> None:
+        if self._closed.is_set():
             raise KeyboardInterrupt
 
-    def check_files_of(name: str) -> None:
-        with Supervisor() as supervisor:
-            for exercise, source in (file for file in owners if owners[file] == name):
-                result = supervisor.judge(exercise, source or b"", waiting=carry_on)
-                results[exercise, source] = cache.remember(exercise, source, result)
-                bar.advance(task)
+    def _mark(self, exercise: Exercise, source: bytes) -> Mark:
+        result = without_running(exercise, source) if source == exercise.stub().encode() else None
+        result = result or (None if self._recheck else self._cache.stored(exercise, source))
+        if not result:
+            result = self._check(exercise, source, self._carry_on)
+            self._cache.remember(exercise, source, result)
+        is_solution = digest(source.strip()) == digest(exercise.solution().encode().strip())
+        message = "" if result.status == "todo" else result.message
+        return Mark(result.status, message, tuple(result.likely), is_solution)
 
-    with terminal.progress_bar() as bar, ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-        task = bar.add_task("checking", total=len(owners))
-        try:
-            list(pool.map(check_files_of, dict.fromkeys(owners.values())))
-        finally:
-            interrupted.set()
-    return {name: {file[0]: results[file] for file in theirs} for name, theirs in files.items()}
+    def room(self, hand_ins: Mapping[str, HandIn], exercises: Sequence[Exercise]) -> Room:
+        """What is known now. Checks of new files begin, and those of replaced files are dropped."""
+        files = dict.fromkeys(f for theirs in hand_ins.values() for f in theirs.answers.items())
+        for replaced in self.jobs.keys() - files:
+            self.jobs.pop(replaced).cancel()
+        for file in files:
+            if file not in self.jobs:
+                self.jobs[file] = self._pool.submit(self._mark, *file)
+
+        def mark(hand_in: HandIn, exercise: Exercise) -> Mark:
+            if exercise not in hand_in.answers:
+                return Mark("missing", f"There is no {exercise.file.name}.")
+            job = self.jobs[exercise, hand_in.answers[exercise]]
+            return job.result() if job.done() else Mark("checking")
+
+        rows = {
+            name: Row(trouble=h.trouble) if h.trouble else Row({e: mark(h, e) for e in exercises})
+            for name, h in hand_ins.items()
+        }
+        return Room(exercises, rows)

@@ -46,14 +46,21 @@ class Manifest:
     def of(cls, root: Path) -> Self:
         """If the manifest is lost or damaged, every file counts as edited."""
         try:
-            stored = json.loads((root / MANIFEST).read_bytes())
+            return cls.parse((root / MANIFEST).read_bytes(), str(root))
+        except FileNotFoundError:
+            return cls()
+
+    @classmethod
+    def parse(cls, content: bytes, whose: str) -> Self:
+        try:
+            stored = json.loads(content)
             if stored["format"] > FORMAT:
-                raise CourseError(f"{root} was made by a later release. Upgrade the course.")
+                raise CourseError(f"{whose} was made by a later release. Upgrade the course.")
             return cls(
                 {name: list(map(str, digests)) for name, digests in stored["shipped"].items()},
                 {lesson: int(number) for lesson, number in stored.get("editions", {}).items()},
             )
-        except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
             return cls()
 
     def with_release(self, files: dict[str, bytes]) -> Self:

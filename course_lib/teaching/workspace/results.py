@@ -41,10 +41,11 @@ class ResultCache:
 
     def recall(self, exercise: Exercise, source: bytes | None) -> Result | None:
         """The result, if it is known without running the file."""
-        if result := without_running(exercise, source):
-            return result
+        return without_running(exercise, source) or self.stored(exercise, source or b"")
+
+    def stored(self, exercise: Exercise, source: bytes) -> Result | None:
         try:
-            return Result(**json.loads(self._entry(exercise, source or b"").read_bytes()))
+            return Result(**json.loads(self._entry(exercise, source).read_bytes()))
         except (OSError, ValueError, TypeError):
             return None
 
