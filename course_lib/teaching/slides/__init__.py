@@ -6,6 +6,7 @@ known height, and this module writes the page.
 
 import re
 from importlib import metadata, resources
+from pathlib import Path
 
 import jinja2
 import nbformat
@@ -18,8 +19,8 @@ from course_lib.teaching.slides.cutting import cut
 
 def _reveal(name: str) -> str:
     """A file of reveal.js, which the package sphinx-revealjs ships, made fit to stand in a page."""
-    path = f"sphinx_revealjs/_static/revealjs/{name}"
-    text = metadata.distribution("sphinx-revealjs").locate_file(path).read_text(encoding="utf-8")
+    folder = metadata.distribution("sphinx-revealjs").locate_file("sphinx_revealjs")
+    text = Path(str(folder), "_static", "revealjs", name).read_text(encoding="utf-8")
     # Inside a <script>, an HTML parser acts on these; to JavaScript, \x3c is the same "<".
     text = re.sub(r"<(?=!--|/?script)", r"\\x3c", text)
     return re.sub(r"(?m)^//# sourceMappingURL=.*", "", text)

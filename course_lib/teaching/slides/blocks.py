@@ -94,7 +94,9 @@ def _rows(element: Tag) -> Iterator[Block]:
     rows = (element.tbody or element).find_all(recursive=False)
     heights = [PROSE_LINE * _lines(row.text, PROSE_COLUMNS) + 8 for row in rows]
     for run in _runs(heights, lambda _: True):
-        first = f' start="{run.start + int(str(element.get("start", 1)))}"' * (element.name == "ol")
+        first = f' start="{run.start + int(str(element.get("start", "1")))}"' * (
+            element.name == "ol"
+        )
         html = f"<{element.name}{first}>{head}{''.join(map(str, rows[run]))}</{element.name}>"
         yield Block(html, sum(heights[run]) + PROSE_LINE * bool(head) + GAP)
 
