@@ -108,6 +108,16 @@ def test_an_unwritten_value_is_a_fault_only_if_it_is_used(harmless, harmful):
     )
 
 
+def test_triton_may_move_a_doubtful_value_to_a_thread_that_masks_it():
+    body = """
+    div.u32 %v, 64, %t;  // !
+    st.shared.u32 [%st], %v; bar.sync 0; xor.b32 %a, %st, 4; ld.shared.u32 %v, [%a];
+    setp.ne.u32 %q, %t, {}; @%q st.global.u32 [%yt], %v;
+    """
+    assert_gives([64, 0, 21, 32], body.format(1), replicated=True)
+    assert_found(Fault.UNDEFINED, body.format(0), replicated=True)
+
+
 @pytest.mark.parametrize("operation", ["add.u32", "inc.u32"])
 def test_atomics_take_turns_in_an_order_that_the_seed_shuffles(operation):
     amount = 1 if operation == "add.u32" else 1000

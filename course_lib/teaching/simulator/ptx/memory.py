@@ -178,6 +178,9 @@ class Memory:
                     flags, lambda i: access.uninitialised(i // words, i % words * word)
                 )
             )
+        if site.word and access.region.doubts is not None:
+            stored = access.region.doubts.reshape(-1, words, word)[access.offset // site.size]
+            found.append(stored.max(axis=2))
         rivals = find_rivals(access, shadow, self.clocks) if shadow else None
         if shadow and rivals is not None:
             stamps = rivals.repeat(shadow.cell, axis=1).reshape(-1, word).max(axis=1)

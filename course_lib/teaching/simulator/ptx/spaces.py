@@ -33,6 +33,7 @@ class Region:
         self.data, self.origin = data, origin
         self.shadow = Shadow(len(data)) if watched else None
         self.written: np.ndarray | None = None  # A flag a byte. None if all count as written.
+        self.doubts: np.ndarray | None = None  # For each byte, the doubt that was stored with it.
         # What atomics have published at each offset, and under None at offsets not told apart.
         self.released: dict[int | None, Knowledge] = {}
 
@@ -52,6 +53,13 @@ class Region:
         self.data.view(piece)[index] = rows.view(piece).ravel()
         if self.written is not None:
             self.written.view(piece)[index] = np.void(b"\1" * size)
+        if self.doubts is not None:
+            self.doubts.reshape(-1, size)[index] = 0
+
+    def put_doubts(self, offset: np.ndarray, doubts: np.ndarray) -> None:
+        if self.doubts is None:
+            self.doubts = np.zeros(len(self.data), np.int64)
+        self.doubts.reshape(-1, doubts.shape[1])[offset // doubts.shape[1]] = doubts
 
     def unwritten(self, offset: np.ndarray, size: int) -> np.ndarray | None:
         """A flag for each byte of each access, or None if all have been written."""

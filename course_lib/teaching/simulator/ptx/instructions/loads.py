@@ -62,15 +62,29 @@ def load(d: Decoder) -> Run:
 @handles("st", f"{_WRITABLE} {_MODIFIERS} release wb wt")
 def store(d: Decoder) -> Run:
     address, reads = d.address(0), d.readers(1, d.type)
-    site = d.site(0, "write", width(d.type) // 8 * len(reads), d.space, strong=is_strong(d))
+    names, word = d.names(1), width(d.type) // 8
+    site = d.site(0, "write", word * len(reads), d.space, strong=is_strong(d))
 
     def run(m: Machine, group: Group) -> None:
         rows = as_rows([group.pick(read(m.registers)) for read in reads])
         for access in m.memory.write(site, group.who, address(m.registers, group), rows):
             if site.strong:
                 pass_on_knowledge(m, d, access)
+            if m.doubts.of and only_moves(m, d) and m.doubts.among(names) is not None:
+                each = [m.doubts.of.get(name, m.registers[0, 64].view(np.int64)) for name in names]
+                doubts = np.stack([own[access.who] for own in each], axis=1)
+                access.region.put_doubts(access.offset, doubts.repeat(word, axis=1))
 
+    def doubt(m: Machine, group: Group) -> None:
+        m.doubts.use(d.names(0) if only_moves(m, d) else d.instruction.reads, group)
+
+    d.doubt = doubt
     return run
+
+
+def only_moves(m: Machine, d: Decoder) -> bool:
+    """Triton stores to shared memory to hand values to other threads, which is not to use them."""
+    return m.context.launch.replicated and d.space == "shared"
 
 
 def pass_on_knowledge(m: Machine, d: Decoder, access: Access) -> None:

@@ -20,7 +20,7 @@ from ..machine import Machine
 from ..spaces import RANK_SHIFT
 from ..threads import WARP, Group
 from .groups import CommitGroups
-from .loads import no_effect
+from .loads import no_effect, only_moves
 from .warps import together
 
 WARPGROUP, ROW_BYTES = 128, 16
@@ -74,6 +74,8 @@ def store_matrices(d: Decoder) -> Run:
         rows = np.ascontiguousarray(matrices).view(np.uint8).reshape(-1, ROW_BYTES)
         m.memory.write(site, group.who[gives], address(m.registers, group)[gives], rows)
 
+    # Doubts are not followed through fragments, so those about values that are only moved are lost.
+    d.doubt = lambda m, group: m.doubts.use(() if only_moves(m, d) else d.instruction.reads, group)
     return _by_whole_warps(d, action)
 
 
