@@ -170,13 +170,15 @@ def test_a_flag_hands_data_to_another_block(blocks):
 @pytest.mark.parametrize(
     "body",
     [
+        hand_over(RELEASE.replace("gpu", "cta"), ACQUIRE),
+        hand_over(f"fence.acq_rel.cta; {RAISE}", ACQUIRE),
         hand_over(RAISE, ACQUIRE),
         hand_over(RELEASE, POLL),
         hand_over(f"{RAISE} membar.gl;", ACQUIRE),
         without(hand_over(RELEASE, ACQUIRE), "gather"),
         without(hand_over(RELEASE, ACQUIRE), "spread"),
     ],
-    ids=["no release", "no acquire", "a late fence", "no barrier before", "no barrier after"],
+    ids=["scope", "fence's scope", "release", "acquire", "late fence", "gather", "spread"],
 )
 def test_a_flag_needs_every_link(body):
     assert_found(Fault.RACE, body, blocks=2)
@@ -203,6 +205,9 @@ def test_a_lock_orders_those_who_hold_it():
     atom.release.gpu.global.exch.b32 %c, [%x], 0;
     """
     assert_gives([12], body, threads=4, blocks=3)
+    narrow = body.replace("gpu", "cta")
+    assert_gives([4], narrow, threads=4)
+    assert_found(Fault.RACE, narrow, threads=4, blocks=3)
     assert_found(Fault.RACE, body.replace("release", "relaxed"), threads=4, blocks=3)
 
 

@@ -40,6 +40,7 @@ class Clocks:
         self.seen = nothing  # Which it will gain at its next fence.
         self.fences: list[Moment | None] = [None]
         self.fence = nothing  # Which of `fences` was its last.
+        self.wide_fence = nothing  # And its last with a scope wider than the block.
         self.barriers = np.zeros(threads.count, np.int32)  # How many it has passed.
         self.cluster_arrivals = self.cluster_waits = nothing
 
@@ -93,13 +94,16 @@ class Clocks:
 
     # Release and acquire
 
-    def release(self, who: np.ndarray, relaxed: bool = False) -> Knowledge | None:
-        """All that some threads have done or know of; if `relaxed`, up to their last fence."""
+    def release(
+        self, who: np.ndarray, relaxed: bool = False, wide: bool = False
+    ) -> Knowledge | None:
+        """All that some threads have done or know of; if `relaxed`, up to a (`wide`) fence."""
         if not relaxed:
             return self._knowledge(self._moment(), who)
         if len(self.fences) == 1:
             return None
-        fences = [(self.fences[i], part) for i, part in split_by(self.fence[who])]
+        last = self.wide_fence if wide else self.fence
+        fences = [(self.fences[i], part) for i, part in split_by(last[who])]
         parts = [self._knowledge(moment, who[part]) for moment, part in fences if moment]
         return Knowledge(parts) if parts else None
 
@@ -115,14 +119,18 @@ class Clocks:
         else:
             self.view = view
 
-    def pass_fence(self, group: Group, acquires: bool, releases: bool) -> None:
+    def pass_fence(self, group: Group, acquires: bool, releases: bool, wide: bool) -> None:
         if acquires and self.seen.any():
             for seen, part in split_by(group.pick(self.seen)):
                 self.acquire(group.who[part], self.views[seen] if seen else None)
             self.seen = np.where(group.mask, 0, self.seen)
         if releases:
             self.fence = np.where(group.mask, len(self.fences), self.fence)
+            self.wide_fence = np.where(group.mask & wide, self.fence, self.wide_fence)
             self.fences.append(self._moment())
+
+    def fenced_narrowly(self, who: np.ndarray) -> bool:
+        return bool((self.fence[who] != self.wide_fence[who]).any())
 
     def _new_view(self, parts: Iterable[Knowledge]) -> int:
         self.views.append(Knowledge(parts))

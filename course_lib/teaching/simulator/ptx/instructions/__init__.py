@@ -1,6 +1,17 @@
 """The instructions, a family to a module. Importing one enters its families in `FAMILIES`."""
 
-from . import atomics, barriers, bulk_copies, calls, copies, loads, mbarriers, tensor_cores, warps
+from . import (
+    atomics,
+    barriers,
+    bulk_copies,
+    calls,
+    copies,
+    fences,
+    loads,
+    mbarriers,
+    tensor_cores,
+    warps,
+)
 from .arithmetic import arithmetic
 
 __all__ = [
@@ -10,6 +21,7 @@ __all__ = [
     "bulk_copies",
     "calls",
     "copies",
+    "fences",
     "loads",
     "mbarriers",
     "tensor_cores",

@@ -11,7 +11,7 @@ from ..access import Access
 from ..decoding import SCOPES, Decoder, Run, handles
 from ..machine import BITS, Machine
 from ..threads import Group, split_by
-from .loads import pass_on_knowledge
+from .fences import pass_on_knowledge
 
 REDUCTIONS = "add min max inc dec and or xor"
 OPERATIONS = f"{REDUCTIONS} exch cas"

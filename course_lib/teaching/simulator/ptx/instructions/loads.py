@@ -1,16 +1,15 @@
-"""Loads, stores and fences, and what strong accesses tell one thread of another."""
+"""Loads and stores, and the instructions that only prepare for them."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ...values import width
-from ..access import Access
 from ..decoding import ORDERS, SCOPES, SPACES, Decoder, Run, as_rows, handles
 from ..kernel import Address
-from ..knowledge import Knowledge
 from ..machine import BITS, Machine
-from ..threads import Group, split_by
+from ..threads import Group
+from .fences import RESTRICTED, pass_on_knowledge
 
 TYPES = "b8 b16 b32 b64 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64"
 # Caches change no value, so hints to them are accepted and ignored.
@@ -18,9 +17,6 @@ FETCH_HINTS = "L2::64B L2::128B L2::256B L2::cache_hint"
 _MODIFIERS = f"""weak volatile relaxed {SCOPES} {TYPES} v2 v4 cg cs L2::cache_hint L1::no_allocate
     L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last"""
 _WRITABLE = "global shared shared::cta shared::cluster local param param::func"
-_RESTRICTED = "sync_restrict::shared::cta sync_restrict::shared::cluster"
-# Beyond these, a strong access is taken to publish to a whole tensor, which may hide a race.
-_MOST_THREADS, _MOST_ADDRESSES = 256, 64
 
 
 def is_strong(d: Decoder) -> bool:
@@ -87,41 +83,6 @@ def only_moves(m: Machine, d: Decoder) -> bool:
     return m.context.launch.replicated and d.space == "shared"
 
 
-def pass_on_knowledge(m: Machine, d: Decoder, access: Access) -> None:
-    """A strong write leaves what its thread knows at the address, for a strong read to pick up.
-
-    A relaxed one leaves only what came before a fence, and a relaxed read needs a fence after it.
-    """
-    clocks, released, who = m.clocks, access.region.released, access.who
-    order = d.which(ORDERS)
-    writes = access.site.kind != "read" and (order in ("release", "acq_rel") or clocks.fence.any())
-    reads = d.instruction.base in ("ld", "atom")
-    if not writes and not (reads and released):
-        return
-    turns: list[tuple[int | None, np.ndarray]]
-    if reads and writes and len(who) <= _MOST_THREADS:
-        turns = [(offset, who[i : i + 1]) for i, offset in enumerate(access.offset.tolist())]
-    elif len(np.unique(access.offset)) <= _MOST_ADDRESSES:
-        turns = [(offset, who[part]) for offset, part in split_by(access.offset)]
-    else:
-        turns = [(None, who)]
-    for offset, some in turns:
-        if writes and (news := clocks.release(some, order not in ("release", "acq_rel"))):
-            released[offset] = Knowledge.after(released.get(offset), [news])
-        keys = list(released) if offset is None else [offset, None]
-        if reads and (found := [released[key] for key in keys if key in released]):
-            clocks.acquire(some, Knowledge(found), order not in ("acquire", "acq_rel"))
-
-
-@handles("membar", "cta gl sys")
-@handles(
-    "fence",
-    f"sc acq_rel acquire release {SCOPES} {_RESTRICTED}",
-)
-def fence(d: Decoder) -> Run:
-    return lambda m, group: m.clocks.pass_fence(group, not d.has("release"), not d.has("acquire"))
-
-
 @handles("griddepcontrol.wait")
 def wait_for_earlier_launch(d: Decoder) -> Run:
     def run(m: Machine, group: Group) -> None:
@@ -140,7 +101,7 @@ def wait_for_earlier_launch(d: Decoder) -> Run:
 @handles(
     "fence.proxy",
     f"""alias async async::generic tensormap::generic acquire release {SCOPES}
-    global shared::cta shared::cluster {_RESTRICTED}""",
+    global shared::cta shared::cluster {RESTRICTED}""",
 )
 def no_effect(d: Decoder) -> Run:
     """These bear only on speed, or on kinds of order that the machine takes for granted."""
