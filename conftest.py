@@ -8,9 +8,10 @@ import pytest
 
 from course_lib.teaching import catalog, machine
 from course_lib.teaching.checking.runner import Runner
+from course_lib.teaching.languages import prepare_languages
 
-# Before anything imports Triton.
-machine.choose_triton_mode()
+if not os.environ.get("TRITON_INTERPRET"):  # One test runs others in Triton's own interpreter.
+    prepare_languages(binaries=False)
 # A busy machine must not turn a right answer into a time-out.
 os.environ.setdefault("COURSE_PATIENCE", "10")
 

@@ -103,6 +103,11 @@ def radix_topk(x: torch.Tensor, k: int) -> torch.Tensor:
     return rows.schedule.run(x)[out.indices]
 
 
+def library_kernels(rows: int, n: int, k: int) -> str:
+    """The launches with which the library's Triton backend finds a sorted top-k of float32 rows."""
+    return pipeline.plan(torch.empty(rows, n, device="meta"), k, 1, True, True)[0]
+
+
 @triton.jit(do_not_specialize=["k"])
 def best_groups_kernel(
     keys: tl.const, chosen: tl.tensor, n: int, k: int, GROUPS: tl.constexpr, GROUP: tl.constexpr

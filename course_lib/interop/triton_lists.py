@@ -55,7 +55,7 @@ def pack_infos(
             device.type != "cuda" or triton.knobs.runtime.interpret
         )
     data: list[Any]
-    if interpreted:  # the interpreter copies arguments to the host, so it needs the tensors
+    if interpreted:  # an interpreter or a simulator must know the tensors behind the addresses
         data = [torch.empty(0, dtype=dtype) if t is None else t for t in tensors]
         data = data if writable else [ConstTensorWrapper(t) for t in data]
     else:

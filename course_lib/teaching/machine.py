@@ -3,7 +3,6 @@
 import ctypes
 import functools
 import importlib.util
-import os
 import re
 import sys
 from collections.abc import Iterable
@@ -60,7 +59,7 @@ def why_unavailable(modules: Iterable[str]) -> str:
 
 def triton_way(works: bool, on_gpu: bool) -> str:
     """How Triton exercises are checked."""
-    return "skipped" if not works else "on the GPU" if on_gpu else "interpreted and compiled"
+    return "skipped" if not works else "on the GPU" if on_gpu else "compiled and simulated"
 
 
 def cute_way(works: bool, on_gpu: bool) -> str:
@@ -87,10 +86,3 @@ def summary() -> str:
     }
     lines = [f"{part:<18}{way}" for part, way in ways.items()]
     return "\n".join(lines if triton and dsl else [*lines, where_to_get_them()])
-
-
-def choose_triton_mode() -> None:
-    """With no GPU, make Triton interpret its kernels. Triton reads this when it is imported."""
-    os.environ.setdefault("TRITON_DEFAULT_FP_FUSION", "1")  # the default, but 3.9 warns if unset
-    if not has_gpu():
-        os.environ["TRITON_INTERPRET"] = "1"

@@ -5,8 +5,8 @@ fraction: level 1.25 is three parts of level 1 and one part of level 2. A level
 outside the list counts as the nearest one in it.
 
 `pick(levels, entry)` returns `data, sizes, strides`, as `bilinear` wants them.
-`entry` may be a tile, with a different level in each lane. The check compares with
-`torch.nn.functional.grid_sample`.
+`entry` may be a tile, with a different level for each point. The check compares
+with `torch.nn.functional.grid_sample`.
 
 Save, then run check("sample_mipmap") in the lesson.
 Stuck? Run hint("sample_mipmap").

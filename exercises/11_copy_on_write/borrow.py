@@ -15,11 +15,11 @@ Stuck? Run hint("borrow").
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 from torch._C import DisableTorchFunctionSubclass
+
+from course_lib.interop.readonly import check_resolved
 
 
 def borrow(tensor: Tensor) -> Tensor:

@@ -16,6 +16,8 @@ import torch
 from torch import Tensor
 from torch._C import DisableTorchFunctionSubclass
 
+from course_lib.interop.readonly import check_resolved
+
 
 def const_address(tensor: Tensor) -> int:
     """The address of `tensor`'s first element, for reading only. A shared tensor stays shared.

@@ -1,7 +1,7 @@
 """Sample an image between its pixels (solution)
 
 Subtracting 0.5 turns a distance from the image's edge into a distance from the
-first pixel's centre. Each lane then loads from addresses that it computed from
+first pixel's centre. The kernel then loads from addresses that it computed from
 data: a gather. A tile of pointers need not be in any order.
 """
 

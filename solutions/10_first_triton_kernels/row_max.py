@@ -1,7 +1,7 @@
 """Find each row's maximum (solution)
 
 Minus infinity never changes a maximum, so it is right both as the starting value
-and for the lanes past the end. Each lane keeps its own running maximum, and lanes
+and past the end. Each position of the tile keeps its own running maximum, and they
 are combined only once, at the end, because that is the step in which the GPU's
 threads have to talk to each other.
 """

@@ -1,7 +1,7 @@
 """Read each row once (solution)
 
 A loaded tile is in registers, where using it a second time costs next to nothing.
-The lanes past the end must be neutral for both reductions, and no one number is, so
+What lies past the end must be neutral for both reductions, and no one number is, so
 `tl.where` gives the minimum padding of its own.
 """
 

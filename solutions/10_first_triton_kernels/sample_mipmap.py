@@ -2,7 +2,7 @@
 
 Each level has its own address, sizes and strides, and the descriptor list brings
 all of them in one launch. Since u and v are fractions of the image, the same pair
-names the same spot in every level. Lanes past the end sample (0, 0) of level 0,
+names the same spot in every level. Points past the end sample (0, 0) of level 0,
 which is harmless, and the store's mask drops them.
 """
 

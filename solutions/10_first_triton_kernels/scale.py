@@ -1,8 +1,8 @@
 """Write your first kernel (solution)
 
 Program p takes the indices from p * BLOCK on, so each index belongs to exactly one
-lane. The mask is about indices and the address is about strides: keep them apart,
-and one mask serves both tensors although their strides differ.
+program. The mask is about indices and the address is about strides: keep them
+apart, and one mask serves both tensors although their strides differ.
 """
 
 import torch

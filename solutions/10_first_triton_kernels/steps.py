@@ -1,8 +1,8 @@
 """Find two bugs that a GPU would not report (solution)
 
-With 1,025 elements there are 1,024 steps, a whole number of blocks, which hid both
+With 1,025 elements there are 1,024 steps, a whole number of tiles, which hid both
 bugs. Rounding the grid down leaves the tail of `out` as `torch.empty` found it.
-And the lane with i = n - 1 loaded x[n]: its value was never stored, so the result
+And for i = n - 1 it loaded x[n]: its value was never stored, so the result
 was right, until the day that `x` ended where the GPU's memory did.
 """
 

@@ -7,14 +7,16 @@ the real one alive: lesson 06's `.owner` again.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 from torch._C import DisableTorchFunctionSubclass
 
-# Where a tensor's storage starts, and whether it is shared. Neither question causes a copy.
-_data_address: Callable[[Tensor], int] = torch._C._data_address  # type: ignore[attr-defined]
+from course_lib.interop.readonly import check_resolved
+
+
+def _data_address(tensor: Tensor) -> int:
+    """Where a tensor's storage starts. Asking causes no copy."""
+    return torch._C._data_address(tensor)  # type: ignore[attr-defined, no-any-return]
 
 
 def borrow(tensor: Tensor) -> Tensor:
@@ -23,8 +25,7 @@ def borrow(tensor: Tensor) -> Tensor:
     It keeps those bytes alive. Nothing stops a write through it, so it is only for lending on.
     """
     with DisableTorchFunctionSubclass():
-        if tensor.is_conj() or tensor.is_neg():  # their memory does not hold their values
-            raise BufferError("call resolve_conj() and resolve_neg() on this tensor first")
+        check_resolved(tensor)
         owner = tensor.untyped_storage()
         storage = torch._C._construct_storage_from_data_pointer(
             _data_address(tensor), tensor.device, owner.nbytes()

@@ -13,11 +13,14 @@ import torch
 from torch import Tensor
 from torch._C import DisableTorchFunctionSubclass
 
-# Where a tensor's storage starts, and whether it is shared. Neither question causes a copy.
-_data_address: Callable[[Tensor], int] = torch._C._data_address  # type: ignore[attr-defined]
-
+from course_lib.interop.readonly import check_resolved
 
 _storage_offset: Callable[[Tensor], int] = Tensor.storage_offset  # type: ignore[assignment]
+
+
+def _data_address(tensor: Tensor) -> int:
+    """Where a tensor's storage starts. Asking causes no copy."""
+    return torch._C._data_address(tensor)  # type: ignore[attr-defined, no-any-return]
 
 
 def const_address(tensor: Tensor) -> int:
@@ -30,7 +33,8 @@ def const_address(tensor: Tensor) -> int:
     >>> const_address(shared[2:]) - const_address(original)
     8
     """
-    if type(tensor) is Tensor:  # no override to avoid, and the guard would double the cost
+    if type(tensor) is Tensor and not (tensor.is_neg() or tensor.is_conj()):  # the quick way
         return _data_address(tensor) + _storage_offset(tensor) * tensor.itemsize
+    check_resolved(tensor)
     with DisableTorchFunctionSubclass():
         return _data_address(tensor) + _storage_offset(tensor) * tensor.itemsize

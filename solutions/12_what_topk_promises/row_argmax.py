@@ -1,7 +1,7 @@
 """An exact top-1 in one pass (solution)
 
 The greatest packed integer has the best key and, among those, the lowest index, so
-a plain maximum is the whole algorithm. Lanes past the end never enter it, so no
+a plain maximum is the whole algorithm. Positions past the end never enter it, so no
 padding can win, even in a row of minus infinities.
 """
 

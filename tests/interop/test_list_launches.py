@@ -75,7 +75,7 @@ def test_a_triton_kernel_may_store_only_through_a_writable_list():
     shared = torch._lazy_clone(original)
     infos = TensorInfoList([shared[::2], shared[1:4:2]])
     values = IndexList([-(2**61), 2**61 - 1], index_dtype=torch.int64).for_triton()
-    with pytest.raises(Exception, match="constant pointer"):
+    with pytest.raises(Exception, match=r"constant pointer|may only be read"):
         set_last[(2,)](infos.for_triton(), values)
     set_last[(2,)](infos.for_triton(writable=True), values)
     assert shared.tolist() == [0, 0, 0, 2**61 - 1, -(2**61), 0] and not original.any()

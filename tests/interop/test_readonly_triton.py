@@ -1,4 +1,4 @@
-"""`ConstTensorWrapper` in real launches: on the GPU if there is one, and else interpreted."""
+"""`ConstTensorWrapper` in real launches: on the GPU if there is one, and else simulated."""
 
 import os
 import subprocess
@@ -12,6 +12,8 @@ from course_lib.teaching.machine import has_gpu
 
 triton = pytest.importorskip("triton")
 tl = pytest.importorskip("triton.language")
+
+from course_lib.teaching.triton_checks import KernelFault, simulated_gpu  # noqa: E402
 
 INTERPRETED = triton.knobs.runtime.interpret
 DEVICE = "cuda" if has_gpu() else "cpu"
@@ -86,7 +88,7 @@ def test_an_autotuned_launch_leaves_it_shared():
         return [1.0] * len(quantiles)
 
     configs = [triton.Config({"BLOCK": block}) for block in (16, 64)]
-    bench = run_once if INTERPRETED else None
+    bench = None if has_gpu() and not INTERPRETED else run_once
     tuned = triton.autotune(configs, key=["n"], do_bench=bench)(copy_kernel)
     original, shared = shared_pair()
     assert torch.equal(copied(tuned, shared[5:]), original[5:])
@@ -143,6 +145,15 @@ def test_the_interpreter_refuses_a_store_in_any_kernel(how):
     refuses(undeclared_kernel, how)
 
 
+@pytest.mark.skipif(INTERPRETED, reason="about the simulator")
+@pytest.mark.parametrize("how", ["store", "store the same", "atomic", "cast"])
+def test_the_simulator_refuses_a_store_in_any_kernel(how):
+    x = torch.zeros(4)
+    with simulated_gpu(), pytest.raises(KernelFault, match="may only be read"):
+        undeclared_kernel[(1,)](ConstTensorWrapper(x), how)
+    assert not x.any()
+
+
 @pytest.mark.gpu
 @pytest.mark.skipif(INTERPRETED, reason="about a compiled launch")
 def test_a_launch_allocates_no_gpu_memory():
@@ -154,9 +165,9 @@ def test_a_launch_allocates_no_gpu_memory():
     assert torch.cuda.max_memory_allocated() == before and torch.equal(out, original)
 
 
-@pytest.mark.gpu
+@pytest.mark.slow
 @pytest.mark.skipif(INTERPRETED, reason="this is that run")
-def test_all_of_this_holds_for_gpu_tensors_in_the_interpreter():
+def test_all_of_this_holds_in_tritons_interpreter():
     command = [sys.executable, "-m", "pytest", "-q", __file__]
     environment = os.environ | {"TRITON_INTERPRET": "1"}
     run = subprocess.run(command, env=environment, capture_output=True, text=True)

@@ -23,7 +23,7 @@ from course_lib.teaching.workspace.upgrade import Upgrade
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 # Examples that must still run, but may print other counts: see CHANGELOG.md.
-MAY_PRINT_OTHERWISE = {"simulator.md": []}
+MAY_PRINT_OTHERWISE = {"simulator.md": [], "read-only.md": ["with trace():"]}
 
 
 def frozen(pattern):

@@ -1,6 +1,7 @@
 """What a check says about right, wrong and runaway code."""
 
 import codecs
+import re
 import subprocess
 import sys
 
@@ -150,6 +151,15 @@ def test_a_right_answer_over_budget_fails_with_the_count():
     exercise = catalog.find("skip_groups")
     result = check_source(exercise, exercise.stub().encode(), run=True)
     assert result.status == "failed" and "over budget (reads: 3, where 2" in result.message
+    assert not result.expected and not result.actual
+
+
+def test_a_budgets_counting_stays_out_of_sight():
+    exercise = catalog.find("skip_groups")
+    wrong = "\ndef {0}(scores, *rest):\n    print(scores)\n    return []\n"
+    result = check_source(exercise, (exercise.solution() + wrong.format(exercise.entry)).encode())
+    assert result.actual == "winners: []; reads: 0"
+    assert re.fullmatch(r"\[[-\d, ]+\]", result.printed), str(result)
 
 
 def test_a_prediction_is_marked_without_giving_the_answer_away():

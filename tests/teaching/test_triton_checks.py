@@ -35,7 +35,7 @@ def test_a_pass_says_how_it_ran(judge):
     assert ("ran on the GPU" if has_gpu() else "compiled for an H100") in result.how
 
 
-def test_pythons_builtins_still_compile_after_a_trace(judge):
+def test_pythons_max_and_min_compile(judge):
     result = judge("scale", ("values * factor", "values * max(factor, min(factor, -9.0))"))
     assert result.status == "passed", str(result)
 
@@ -45,28 +45,47 @@ def test_a_chained_comparison_means_what_this_triton_compiles(judge):
     if tuple(map(int, triton.__version__.split(".")[:2])) >= (3, 9):
         assert result.status == "passed", str(result)
     else:
-        assert "whole tile" in result.message, str(result)
+        assert "multiple comparison" in result.message, str(result)
 
 
-def test_a_tile_is_not_taken_for_one_truth_value(judge):
-    mask = "(i < n) and (i >= 0)"
-    result = judge("scale", ("factor, mask=i < n", f"factor, mask={mask}"))
-    assert "whole tile" in result.message and mask in result.traceback, str(result)
+def test_an_if_on_a_tile_is_refused_with_advice(judge):
+    result = judge("scale", (STORE, f"if i < n: {STORE}"))
+    assert "`tl.where`" in result.message and "if i < n" in result.traceback, str(result)
 
 
-def test_a_missing_mask_gives_the_program_the_line_the_address_and_a_picture(judge):
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("scale", "factor, mask=i < n", "factor, mask=(i < n) and (i >= 0)"),
+        ("float_key", "bits < 0", "x < 0"),
+    ],
+)
+def test_what_is_right_once_compiled_passes(judge, name, old, new):
+    result = judge(name, (old, new))
+    assert result.status == "passed", str(result)
+
+
+def test_an_unwritten_part_of_a_stub_is_to_do(judge):
+    assert judge("scale", (STORE, "raise NotImplementedError")).status == "todo"
+
+
+def test_a_failed_check_shows_what_the_kernel_printed(judge):
+    result = judge("scale", (STORE, 'print("i", i)'))
+    assert [line[-4:] for line in result.printed.splitlines()] == [f"i: {i}" for i in range(4)]
+
+
+def test_a_missing_mask_gives_the_block_the_line_the_element_and_a_picture(judge):
     result = judge("scale", (LOAD, "values = tl.load(x + i * stride)"), pictures=True)
-    found = re.match(r"Program 2, line (\d+) loads x \+ 10 \(address 0x[0-9a-f]+\)", result.message)
-    assert found, str(result)
-    assert f"line {found[1]}: values = tl.load(x + i * stride)" in result.traceback
+    assert re.search(r"x\[10\].*thread 2 of block 2 reads", result.message, re.S), str(result)
+    assert result.traceback.endswith("values = tl.load(x + i * stride)")
     assert result.png and "no mask" in result.likely[0]
 
 
-def test_an_unwritten_output_gives_its_address_and_the_nearest_store(judge):
+def test_an_unwritten_output_gives_its_index_and_the_nearest_store(judge):
     result = judge("scale", (STORE, STORE.replace("i < n", "i < 7")), pictures=True)
-    pattern = r"result\[7\] \(address 0x[0-9a-f]+\) was never written.* program 1, line \d+"
+    pattern = r"result\[7\] was never written.* program 1, line \d+"
     assert re.match(pattern, result.message), str(result)
-    assert "tl.store" in result.traceback and result.png
+    assert "tl.store" in result.traceback and result.png and not result.likely
 
 
 def test_a_wrong_value_is_traced_to_its_store(judge):
@@ -88,16 +107,16 @@ def test_the_answer_must_come_from_a_kernel(judge):
     [
         ("while n < 0: break", "unsupported AST node"),
         ("values += math.floor(0.5)", "not defined"),
-        ("print(i)", "Take the `print` out"),
+        ("print(i)", '`print("i", i)`'),
     ],
 )
-def test_what_only_the_compiler_refuses_fails_at_its_line(judge, line, reason):
+def test_what_the_compiler_refuses_fails_at_its_line(judge, line, reason):
     result = judge("scale", (STORE, f"{line}\n    {STORE}"))
     assert result.status == "failed" and reason in result.message, str(result)
     assert result.traceback.endswith(line)
 
 
-def test_every_variant_is_compiled_not_only_the_last(judge):
+def test_a_variant_in_which_an_integer_is_1_is_compiled_too(judge):
     result = judge("scale", ("stride: int", "stride"), ("i * stride", "i * stride.to(tl.int64)"))
     assert "tl.cast" in result.message and "stride.to" in result.traceback, str(result)
 
@@ -112,7 +131,7 @@ def test_an_error_in_a_kernel_shows_only_the_learners_lines(judge):
 @pytest.mark.parametrize(
     ("name", "old", "new", "advice"),
     [
-        ("scale", LOAD, "values = x[i]", "pointer cannot be subscripted"),
+        ("scale", LOAD, "values = x[i]", "read with `tl.load(x + i)`"),
         ("scale", "values * factor", "values[0] * factor", "only `:` and `None`"),
         ("partner", "x.numel // (2 * DISTANCE)", "-1", "does not take -1"),
         ("partner", "    pairs = ", "    DISTANCE = DISTANCE + 0\n    pairs = ", "plain variable"),
@@ -141,8 +160,8 @@ def test_a_budget_is_reported_when_kept_and_itemised_when_not(judge):
 
 
 def test_an_endless_loop_is_stopped_at_its_line(judge):
-    result = judge("scale", (STORE, f"while n > 0: i += 0\n    {STORE}"))
-    assert "endless" in result.message and "while n > 0" in result.traceback, str(result)
+    result = judge("scale", (STORE, f"while n > 0: {STORE}"))
+    assert "a loop repeats" in result.message and "while n > 0" in result.traceback, str(result)
 
 
 @pytest.mark.gpu

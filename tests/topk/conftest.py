@@ -23,8 +23,8 @@ class Target:
     device: str
 
     @property
-    def interpreted(self):
-        return self.name == "interpreted"
+    def simulated(self):
+        return self.name == "simulated"
 
     def backend_for(self, x, k, dim=-1):
         """Only cute may refuse an input; the default choice must then get it right."""
@@ -51,7 +51,7 @@ class Target:
 
 TARGETS = [
     Target("reference_cpu", "reference", "cpu"),
-    Target("interpreted", "triton", "cpu"),
+    Target("simulated", "triton", "cpu"),
     Target("reference_cuda", "reference", "cuda"),
     Target("triton_cuda", "triton", "cuda"),
     Target("cute_cuda", "cute", "cuda"),
@@ -91,5 +91,5 @@ def target(request):
     module = dispatch.load(chosen.backend)
     assert not isinstance(module, str), module
     if why := module.refusal(torch.zeros(4, 1024, device=chosen.device), 8, 1):
-        pytest.skip(why)  # no interpreter in a process that has a GPU; no cute on an old card
+        pytest.skip(why)  # nothing is simulated beside a GPU; no cute on an old card
     return chosen

@@ -15,7 +15,7 @@ from course_lib.topk import explain, topk
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
 def test_no_neighbour_is_read(target, layout, dtype):
     shapes = [(5, 2, 2), (3, 37, 4)]
-    if not target.interpreted:
+    if not target.simulated:
         shapes += [(70, 64, 8), (9, 256, 8), (4, 4099, 33), (4, 8192, 64), (3, 70001, 50)]
     if target.device == "cuda":
         shapes += [(280, 50257, 40), (1, 1 << 21, 100)]
@@ -37,7 +37,7 @@ def test_two_columns_of_a_wide_matrix(target):
 
 def test_the_same_layout_at_every_alignment(target):
     """These calls differ only in their address, so they share one cached launcher."""
-    for n in [16] if target.interpreted else [64, 4096, 65536]:
+    for n in [16] if target.simulated else [64, 4096, 65536]:
         buffer = make("normal", 1, 2 * n + 8, torch.bfloat16, device=target.device)[0]
         for offset in range(8):
             target.check(buffer[offset : offset + 2 * n].view(2, n), 5)
@@ -52,7 +52,7 @@ def test_any_view_along_any_dim(target):
     @given(st.lists(st.integers(1, 4), min_size=1, max_size=4), st.data())
     def law(shape, data):
         dim = data.draw(st.integers(-len(shape), len(shape) - 1))
-        shape[dim] = data.draw(st.sampled_from([1, 9] if target.interpreted else [1, 9, 700, 3000]))
+        shape[dim] = data.draw(st.sampled_from([1, 9] if target.simulated else [1, 9, 700, 3000]))
         strides = [data.draw(st.sampled_from([0, 1, 2, 7, 3001])) for _ in shape]
         offset = data.draw(st.integers(0, 5))
         span = offset + 1 + sum((n - 1) * step for n, step in zip(shape, strides, strict=True))

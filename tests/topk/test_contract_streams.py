@@ -94,7 +94,7 @@ def test_a_device_that_is_not_current(target):
 
 
 def test_deterministic_mode_sorts(target):
-    x = make("few_values", 2, 600 if target.interpreted else 5000, device=target.device)
+    x = make("few_values", 2, 600 if target.simulated else 5000, device=target.device)
     target.check(x, 40, sorted=False)  # a launcher cached before the switch must not be reused
     torch.use_deterministic_algorithms(True)
     try:

@@ -93,7 +93,7 @@ def test_huge_inputs(target, dtype):
 def test_any_values_at_all(target, any_dtype):
     """Rows drawn from a few arbitrary bit patterns, so that ties are everywhere."""
     patterns = st.binary(min_size=any_dtype.itemsize, max_size=any_dtype.itemsize)
-    longest = 40 if target.interpreted else 6000
+    longest = 40 if target.simulated else 6000
 
     @settings(max_examples=4 if target.backend == "triton" else 20, deadline=None, derandomize=True)
     @given(st.lists(patterns, min_size=2, max_size=9), st.integers(1, longest), st.data())
@@ -111,8 +111,8 @@ def test_any_values_at_all(target, any_dtype):
 
 
 def lengths(target):
-    if target.backend == "triton":  # slow to interpret, or to compile
-        return [40] if target.interpreted else [40, 40_000]
+    if target.backend == "triton":  # slow to compile
+        return [40] if target.simulated else [40, 40_000]
     return [40, 250, 3000, 40_000, 300_000]
 
 

@@ -43,7 +43,7 @@ print(x.grad.tolist(), topk(x.detach(), 2).indices.tolist())
 def test_the_hooks_into_pytorch_work_with_public_names_only():
     files = [HERE / f"test_{name}.py" for name in ("torch_hooks", "override", "arguments")]
     # These show what the private names buy; the rest are slow, and no different.
-    left_out = "torch_itself opcheck inductor from_data compiled_with interpreted"
+    left_out = "torch_itself opcheck inductor from_data compiled_with simulated"
     chosen = " and ".join(f"not {word}" for word in left_out.split())
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", chosen, *files]
     env = os.environ | {"COURSE_LIB_PUBLIC_TORCH": "1"}

@@ -24,6 +24,10 @@ class CountedScores(Sequence[float]):
     def __len__(self) -> int:
         return len(self._scores)
 
+    def __repr__(self) -> str:
+        """Printing it is free."""
+        return repr(self._scores)
+
     def __getitem__(self, index: Any) -> Any:
         found = self._scores[index]
         self.reads += len(found) if isinstance(index, slice) else 1

@@ -54,8 +54,9 @@ LESSON = Lesson(
                     i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
                     values = tl.load(x + i * stride, mask=i < n)
 
-                The grid is just large enough. Replace each `...` with a number. Programs and
-                lanes count from 0, and offsets are in elements.
+                The grid is just large enough. Replace each `...` with a number. Programs count
+                from 0, and offsets are in elements. In a tile this small, lane p of a warp holds
+                position p. Count only lanes 0 to 7: the other threads hold copies.
             """,
             answer=f"{__package__}.cases:lanes_by_hand",
             hints=(
@@ -108,8 +109,8 @@ LESSON = Lesson(
             ),
             why="""
                 Program p takes the indices from p * BLOCK on, so each index belongs to exactly one
-                lane. The mask is about indices and the address is about strides: keep them apart,
-                and one mask serves both tensors although their strides differ.
+                program. The mask is about indices and the address is about strides: keep them
+                apart, and one mask serves both tensors although their strides differ.
             """,
             mistakes=[
                 Mistake(
@@ -148,24 +149,24 @@ LESSON = Lesson(
             same=same_tensors,
             describe=with_block,
             hints=(
-                "Work through n = 7 with a block of 4. Who computes the last step?",
+                "Work through n = 7 with BLOCK = 4. Who computes the last step?",
                 "A mask must guard the index that is loaded, and one load is at `i + 1`. And `//` "
                 "rounds down.",
                 "The grid is `triton.cdiv(len(out), block)`, and `after` needs `mask=i < n - 1`.",
             ),
             why="""
-                With 1,025 elements there are 1,024 steps, a whole number of blocks, which hid both
+                With 1,025 elements there are 1,024 steps, a whole number of tiles, which hid both
                 bugs. Rounding the grid down leaves the tail of `out` as `torch.empty` found it.
-                And the lane with i = n - 1 loaded x[n]: its value was never stored, so the result
+                And for i = n - 1 it loaded x[n]: its value was never stored, so the result
                 was right, until the day that `x` ended where the GPU's memory did.
             """,
             mistakes=[
                 Mistake(
-                    "`after` loads element i + 1, so `i < n` lets one lane too many through.",
+                    "`after` loads element i + 1, so `i < n` lets one index too many through.",
                     PEEKS_PAST_THE_END,
                 ),
                 Mistake(
-                    "The grid is rounded down, so no program takes the last, partial block.",
+                    "The grid is rounded down, so no program takes the last, partial tile.",
                     GRID_ROUNDS_DOWN,
                 ),
                 Mistake(
@@ -193,7 +194,7 @@ LESSON = Lesson(
             picture=SIDE_BY_SIDE,
             hints=(
                 "Make a column of row indices and a row of column indices.",
-                "`i = ...[:, None]` and `j = ...[None, :]` broadcast to a tile. A lane is inside "
+                "`i = ...[:, None]` and `j = ...[None, :]` broadcast to a tile. A position is in "
                 "if both are: join the conditions with `&`, each in parentheses.",
                 "Load from `x + i * row_stride + j * column_stride` and store to `out + i * "
                 "columns + j`, both with `mask=(i < rows) & (j < columns)`.",
@@ -236,14 +237,14 @@ LESSON = Lesson(
             picture=SIDE_BY_SIDE,
             hints=(
                 "Start from the lesson's `row_sum_kernel`. What plays the part of 0 for a maximum?",
-                "Keep a tile `best` that starts at minus infinity, and load masked lanes as minus "
+                "Keep a tile `best` that starts at minus infinity, and make `other` minus "
                 "infinity too. `tl.maximum` combines two tiles; `tl.max` reduces one.",
                 'In the loop, `best = tl.maximum(best, tl.load(..., mask=j < n, other=float("-inf")'
                 "))`. After it, `tl.store(out + row, tl.max(best, axis=0))`.",
             ),
             why="""
                 Minus infinity never changes a maximum, so it is right both as the starting value
-                and for the lanes past the end. Each lane keeps its own running maximum, and lanes
+                and past the end. Each position of the tile keeps its own running maximum, and they
                 are combined only once, at the end, because that is the step in which the GPU's
                 threads have to talk to each other.
             """,
@@ -253,7 +254,7 @@ LESSON = Lesson(
                     ('other=float("-inf")', "other=0.0"),
                 ),
                 Mistake(
-                    "With no `other`, a masked lane holds anything at all, and `tl.max` sees it.",
+                    "With no `other`, a masked element may hold anything, and `tl.max` sees it.",
                     (', other=float("-inf")', ""),
                 ),
                 Mistake(
@@ -261,7 +262,7 @@ LESSON = Lesson(
                     ("range(0, n, BLOCK)", "range(0, BLOCK, BLOCK)"),
                 ),
                 Mistake(
-                    "Each block replaces `best`, so only the last one counts.",
+                    "Each tile replaces `best`, so only the last one counts.",
                     ("tl.maximum(best, values)", "values"),
                 ),
             ],
@@ -288,12 +289,12 @@ LESSON = Lesson(
             hints=(
                 "Merge the two loops. Then look at what the two loads had as `other`.",
                 "A load has one `other`, but the maximum needs minus infinity and the minimum plus "
-                "infinity. `tl.where` can replace the masked lanes afterwards.",
+                "infinity. `tl.where` can replace what was masked afterwards.",
                 '`least = tl.minimum(least, tl.where(j < n, values, float("inf")))`',
             ),
             why="""
                 A loaded tile is in registers, where using it a second time costs next to nothing.
-                The lanes past the end must be neutral for both reductions, and no one number is, so
+                What lies past the end must be neutral for both reductions, and no one number is, so
                 `tl.where` gives the minimum padding of its own.
             """,
             mistakes=[
@@ -333,7 +334,7 @@ LESSON = Lesson(
             ),
             why="""
                 Subtracting 0.5 turns a distance from the image's edge into a distance from the
-                first pixel's centre. Each lane then loads from addresses that it computed from
+                first pixel's centre. The kernel then loads from addresses that it computed from
                 data: a gather. A tile of pointers need not be in any order.
             """,
             mistakes=[
@@ -362,8 +363,8 @@ LESSON = Lesson(
                 outside the list counts as the nearest one in it.
 
                 `pick(levels, entry)` returns `data, sizes, strides`, as `bilinear` wants them.
-                `entry` may be a tile, with a different level in each lane. The check compares with
-                `torch.nn.functional.grid_sample`.
+                `entry` may be a tile, with a different level for each point. The check compares
+                with `torch.nn.functional.grid_sample`.
             """,
             answer=f"{MIPMAP}:sample_mipmap",
             writes=["mipmap_kernel"],
@@ -383,7 +384,7 @@ LESSON = Lesson(
             why="""
                 Each level has its own address, sizes and strides, and the descriptor list brings
                 all of them in one launch. Since u and v are fractions of the image, the same pair
-                names the same spot in every level. Lanes past the end sample (0, 0) of level 0,
+                names the same spot in every level. Points past the end sample (0, 0) of level 0,
                 which is harmless, and the store's mask drops them.
             """,
             mistakes=[

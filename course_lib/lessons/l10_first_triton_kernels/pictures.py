@@ -6,9 +6,10 @@ import torch
 from torch import Tensor
 
 from course_lib.examples.mipmap import by_grid_sample
+from course_lib.layout import WARP_SIZE
 from course_lib.teaching.drawing.grid import Grid, picture_of
 from course_lib.teaching.drawing.style import INK, PAPER, VERMILION, Picture, category, shade
-from course_lib.teaching.triton_checks.records import Trace
+from course_lib.teaching.triton_checks import Trace
 
 
 def found_in_memory(base: Tensor, selections: Mapping[str, Tensor]) -> Picture:
@@ -26,26 +27,46 @@ def found_in_memory(base: Tensor, selections: Mapping[str, Tensor]) -> Picture:
     return picture_of(grid)
 
 
+def holders(trace: Trace, name: str) -> Picture:
+    """For each launch of one program, which lane of which warp loaded each element of `name`."""
+    grids = []
+    for launch in trace.launches:
+        threads = {}
+        for load in (traffic for traffic in launch.traffic if traffic.buffer == name):
+            for first, thread in zip(load.element.tolist(), load.thread.tolist(), strict=True):
+                for element in range(first, first + load.size // load.itemsize):
+                    threads[divmod(element, WARP_SIZE)] = thread
+        lanes = {cell: thread % WARP_SIZE for cell, thread in threads.items()}
+        warps = {cell: category(thread // WARP_SIZE) for cell, thread in threads.items()}
+        rows, count = len(threads) // WARP_SIZE, launch.dispatch.metadata.num_warps
+        each = len(threads) // (count * WARP_SIZE)
+        title = f"num_warps={count}: {count * WARP_SIZE} threads, {each} of the elements for each"
+        starts = [f"from {row * WARP_SIZE}" for row in range(rows)]
+        grids.append(Grid(rows, WARP_SIZE, lanes, warps, title, "", starts))
+    grids[-1].note = "a colour is a warp; a number is the lane that loads the element"
+    return picture_of(*grids)
+
+
 def running_sums(row: Tensor, trace: Trace) -> Picture:
-    """What each turn of a traced loop loaded from `row`, beside each lane's sum so far."""
+    """What each turn of a traced loop loaded from `row`, beside each position's sum so far."""
     loads = [access for access in trace.of_kind("load") if access.program == (0,)]
     loaded, sums = {}, {}
-    lanes = loads[0].mask.size
-    totals = [0.0] * lanes
+    width = loads[0].mask.size
+    totals = [0.0] * width
     for turn, access in enumerate(loads):
-        for lane, (offset, on) in enumerate(zip(access.offsets, access.mask, strict=True)):
-            totals[lane] += float(row[offset]) if on else 0
-            loaded[turn, lane] = f"{row[offset]:g}" if on else "other"
-            sums[turn, lane] = f"{totals[lane]:g}"
-    turns = [f"start = {turn * lanes}" for turn in range(len(loads))]
-    names = [f"lane {lane}" for lane in range(lanes)]
+        for position, (offset, on) in enumerate(zip(access.offsets, access.mask, strict=True)):
+            totals[position] += float(row[offset]) if on else 0
+            loaded[turn, position] = f"{row[offset]:g}" if on else "other"
+            sums[turn, position] = f"{totals[position]:g}"
+    turns = [f"start = {turn * width}" for turn in range(len(loads))]
+    names = [str(position) for position in range(width)]
     real = {cell: category(0) for cell, label in loaded.items() if label != "other"}
-    last = {(len(loads) - 1, lane): category(1) for lane in range(lanes)}
+    last = {(len(loads) - 1, position): category(1) for position in range(width)}
     total = f"tl.sum of the last line: {sum(totals):g}"
     return picture_of(
         [
-            Grid(len(loads), lanes, loaded, real, "values", "", turns, names),
-            Grid(len(loads), lanes, sums, last, "sums, after each turn", total, (), names),
+            Grid(len(loads), width, loaded, real, "values", "", turns, names),
+            Grid(len(loads), width, sums, last, "sums, after each turn", total, (), names),
         ]
     )
 

@@ -92,6 +92,14 @@ def values_to_key() -> Iterator[Case]:
         yield torch.tensor([-1.5, 2.0, -0.0, 0.0, NAN, -INF]), largest
         yield torch.tensor([5, -(2**31), 2**31 - 1, -1, 0], dtype=torch.int32), largest
         yield torch.tensor([3, 200, 0, 255, 127, 128], dtype=torch.uint8), largest
+    for largest in (True, False):  # Every byte, and in wider types the neighbours of each edge.
+        yield torch.arange(-128, 128, dtype=torch.int8), largest
+        yield torch.arange(256, dtype=torch.uint8), largest
+        yield every_kind_of_float(torch.bfloat16), largest
+        for dtype in (torch.int16, torch.int32, torch.int64):
+            least, most = torch.iinfo(dtype).min, torch.iinfo(dtype).max
+            starts = least, -2, most - 3
+            yield torch.tensor([s + i for s in starts for i in range(4)], dtype=dtype), largest
 
 
 def require_order(keys: Any, names: list[str], ranks: list[Any]) -> None:

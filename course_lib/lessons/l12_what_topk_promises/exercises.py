@@ -275,7 +275,7 @@ LESSON = Lesson(
             reference=lambda x, largest: None,
             same=None,
             law=in_contract_order,
-            describe=lambda x, largest: f"{x!r}, largest={largest}",
+            describe=lambda x, largest: f"{describe_case(x)}, largest={largest}",
             hints=(
                 "An int8 runs from -128 to 127. What is the negative of each end?",
                 "Find a way to reverse the order that maps -128 to 127, and 127 to -128.",
@@ -298,6 +298,14 @@ LESSON = Lesson(
                 Mistake(
                     "An unsigned number with its top bit set has turned negative. Flip that bit.",
                     (" ^ lowest(x.dtype)", ""),
+                ),
+                Mistake(
+                    "The last bit is not flipped, so neighbours stay in their old order.",
+                    ("key ^ -1  #", "key ^ -2  #"),
+                ),
+                Mistake(
+                    "The least integer now ties with its neighbour: both get the greatest key.",
+                    ("key ^ -1  #", "tl.where(key == lowest(x.dtype), key ^ -1, -key)  #"),
                 ),
             ],
         ),
@@ -377,13 +385,13 @@ LESSON = Lesson(
             ),
             why="""
                 The greatest packed integer has the best key and, among those, the lowest index, so
-                a plain maximum is the whole algorithm. Lanes past the end never enter it, so no
+                a plain maximum is the whole algorithm. Positions past the end never enter it, so no
                 padding can win, even in a row of minus infinities.
             """,
             mistakes=[
                 LOOKS_TWICE,
                 Mistake(
-                    "Lanes past the end of the row take part, and one of them wins.",
+                    "Positions past the end of the row take part, and one of them wins.",
                     (
                         "tl.where(j < n, tl.maximum(best, pack(keys, j)), best)",
                         "tl.maximum(best, pack(keys, j))",

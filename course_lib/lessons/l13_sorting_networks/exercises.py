@@ -325,7 +325,7 @@ LESSON = Lesson(
             forbids=READY_MADE,
             start=Mistake(ZERO_PADDING.why, *ZERO_PADDING.swaps, *ROWS_K_APART.swaps),
             hints=(
-                "What is in the lanes from n to N - 1, and can it win?",
+                "What is at positions n to N - 1, and can it win?",
                 "Padding needs `lowest(tl.int32)` as its key. Then look at where row 1 is stored.",
                 "`tl.where(i < n, float_key(scores), lowest(tl.int32))`, and `row * k`.",
             ),

@@ -1,10 +1,7 @@
 """Lesson 13's pictures. Those of bitonic networks are recorded from the library's own steps."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from types import ModuleType
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -29,10 +26,9 @@ from course_lib.teaching.drawing.style import (
 from course_lib.teaching.triton_checks import trace
 from course_lib.topk import triton_helpers
 from course_lib.topk.triton_backend import network
-from course_lib.topk.triton_helpers import bitonic, unpack_index
 
 
-class Call(NamedTuple):
+class Step(NamedTuple):
     """One call of a step: the row that it got, its constants, and the row that it returned."""
 
     before: list[int]
@@ -40,23 +36,21 @@ class Call(NamedTuple):
     after: list[int]
 
 
-@contextmanager
-def recording(module: ModuleType, name: str, read: Any = lambda x: x) -> Iterator[list[Call]]:
-    """Interpret the launches in this block, and note each call that `module` makes to a step."""
-    step, calls = getattr(module, name), []
-
-    def noted(x: Any, *settings: Any) -> Any:
-        result = step(x, *settings)
-        before, after = (read(tile).handle.data[0].tolist() for tile in (x, result))
-        calls.append(Call(before, tuple(map(int, settings)), after))
-        return result
-
-    with patch.object(module, name, noted), trace():
-        yield calls
+def _steps(name: str, launcher: Callable[..., Any], *arguments: Any) -> list[Step]:
+    """Each call of the device function `name` while `launcher(*arguments)` runs."""
+    with trace() as traced:
+        launcher(*arguments)
+    calls: Any = traced.calls(name)
+    return [Step(c.before[0].tolist(), c.settings, c.after[0].tolist()) for c in calls]
 
 
 def _tile(values: Sequence[int]) -> torch.Tensor:
     return torch.tensor([list(values)], dtype=torch.int32)
+
+
+def _steps_of_a_sort(values: Sequence[int]) -> list[Step]:
+    sort = triton_helpers.bitonic_sort
+    return _steps("compare_exchange", networks.on_tile, sort, _tile(values), len(values))
 
 
 def heaps_in_lockstep(rows: torch.Tensor, k: int) -> Picture:
@@ -113,8 +107,7 @@ def comparators(pairs: Network, values: Sequence[int]) -> Picture:
 def sorting_network(values: Sequence[int]) -> Picture:
     """The comparators that `bitonic_sort` runs on `values`, whose count is a power of two."""
     wires = range(len(values))
-    with recording(bitonic, "compare_exchange") as calls:
-        networks.on_tile(triton_helpers.bitonic_sort, _tile(values), len(values))
+    calls = _steps_of_a_sort(values)
     steps = []
     for call in calls:  # on distinct values, a step shows who is paired and who gets the greater
         with trace():
@@ -127,8 +120,7 @@ def sorting_network(values: Sequence[int]) -> Picture:
 
 def merge_steps(values: Sequence[int]) -> Picture:
     """A bitonic row as bars, after each step of `bitonic_merge`. Its better half is blue."""
-    with recording(bitonic, "compare_exchange") as calls:
-        networks.try_bitonic_merge(_tile(values), len(values))
+    calls = _steps("compare_exchange", networks.try_bitonic_merge, _tile(values), len(values))
     states = [("bitonic", list(values), len(values))]
     states += [(f"after distance {c.settings[0]}", c.after, c.settings[0]) for c in calls]
     picture = Picture(10, 1.8, f"{list(values)} becomes {calls[-1].after}", layout="constrained")
@@ -163,8 +155,7 @@ def partners(n: int, distance: int) -> Picture:
 
 def halving(values: Sequence[int], k: int) -> Picture:
     """The row after each round of `bitonic_topk`, with the eventual winners outlined."""
-    with recording(bitonic, "bitonic_merge") as calls:
-        networks.try_bitonic_topk(_tile(values), k)
+    calls = _steps("bitonic_merge", networks.try_bitonic_topk, _tile(values), k)
     rounds = [call for call in calls if len(call.before) < len(values)]
     in_runs = [call.after for call in calls if len(call.before) == len(values)]
     rows = [("input", list(values)), (f"runs of {k}", in_runs[-1] if in_runs else list(values))]
@@ -180,23 +171,24 @@ def halving(values: Sequence[int], k: int) -> Picture:
 
 def streaming(values: Sequence[int], k: int, tile: int) -> Picture:
     """What `streaming_topk` holds after each tile of `values`."""
-    with recording(networks, "bitonic_merge", unpack_index) as calls:
-        networks.streaming_topk(_tile(values).float(), k, tile)
-    tiles = [(f"tile {t}", values[t * tile : (t + 1) * tile]) for t in range(len(calls))]
-    entered = [divmod(i, tile) for t, c in enumerate(calls) for i in c.after if i // tile == t]
+    starts = [_tile(values[: end + tile]).float() for end in range(0, len(values), tile)]
+    with trace():  # What it holds after a tile is its answer for the row so far.
+        held = [networks.streaming_topk(start, k, tile)[0].tolist() for start in starts]
+    tiles = [(f"tile {t}", values[t * tile : (t + 1) * tile]) for t in range(len(held))]
+    entered = [divmod(i, tile) for t, kept in enumerate(held) for i in kept if i // tile == t]
     fills = {divmod(i, tile): category(i // tile) for i in range(len(values))}
     read = named_rows(tiles, fills, outlined=entered, title="read", note="outlined: gets into best")
-    best = [("", [values[i] for i in call.after]) for call in calls]
+    best = [("", [values[i] for i in indices]) for indices in held]
     origins = {
-        (t, j): category(i // tile) for t, c in enumerate(calls) for j, i in enumerate(c.after)
+        (t, j): category(i // tile) for t, kept in enumerate(held) for j, i in enumerate(kept)
     }
     return picture_of([read, named_rows(best, origins, title="best, afterwards")])
 
 
 def step_costs(n: int, threads: int) -> Picture:
     """How far the values travel in each step of `bitonic_sort`, as loaded and after `deal`."""
-    with recording(bitonic, "compare_exchange") as calls:
-        networks.on_tile(triton_helpers.bitonic_sort, _tile(range(n)), n)
+    calls = _steps_of_a_sort(range(n))
+    with trace():
         dealt = networks.on_tile(network.deal, _tile(range(n)), threads)[0].tolist()
     distances = [call.settings[0] for call in calls]
     grids = []

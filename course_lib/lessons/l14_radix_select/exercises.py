@@ -237,7 +237,7 @@ LESSON = Lesson(
             cases=keys_to_count,
             hints=(
                 "Count your own tile first, with `tl.histogram(digits, 256, mask=...)`.",
-                "A load, an add and a store would race with the other programs. And the lanes "
+                "A load, an add and a store would race with the other programs. The positions "
                 "past n hold a digit too.",
                 "`tl.atomic_add(histogram + tl.arange(0, 256), counts)`.",
             ),
@@ -248,7 +248,7 @@ LESSON = Lesson(
             """,
             mistakes=[
                 Mistake(
-                    "The lanes past n are counted too. `tl.histogram` needs the mask as well.",
+                    "The positions past n are counted too. `tl.histogram` needs the mask as well.",
                     ("256, mask=i < n)", "256)"),
                 ),
                 Mistake(

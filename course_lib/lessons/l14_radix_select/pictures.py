@@ -1,7 +1,6 @@
 """Lesson 14's pictures, each made by running the library's selection kernels on the CPU."""
 
 from collections.abc import Sequence
-from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -21,7 +20,7 @@ from course_lib.teaching.drawing.style import (
     tint,
 )
 from course_lib.teaching.triton_checks import Trace, trace
-from course_lib.topk.triton_backend import pipeline, radix_blocks
+from course_lib.topk.triton_backend import radix_blocks
 from course_lib.topk.triton_backend.rows import rows_of
 
 WON, IN_DOUBT, OUT = category(0), category(1), PALE
@@ -31,10 +30,10 @@ def _ints(values: Sequence[int]) -> torch.Tensor:
     return torch.tensor(list(values), dtype=torch.int32)
 
 
-def _select(row: torch.Tensor, k: int) -> Trace:
+def _select(row: torch.Tensor, k: int, tile: int | None = None) -> Trace:
     """What `radix_blocks` does with one row."""
     rows = rows_of(row, 0, largest=True)
-    pipeline.select(rows, k, radix_blocks)
+    radix_blocks.find_and_store(rows, k, rows.scratch(k, rows.index_dtype), None, tile)
     with trace() as traced:
         rows.schedule.run(row)
     return traced
@@ -145,8 +144,7 @@ def compaction(keys: Sequence[int], threshold: int, ties: int) -> Picture:
 
 def parts(keys: Sequence[int], k: int, tile: int) -> Picture:
     """How the blocks of `radix_blocks` share a row, and then the winners' list."""
-    with patch.object(radix_blocks, "TILE", tile):
-        traced = _select(torch.tensor(list(keys), dtype=torch.int8), k)
+    traced = _select(torch.tensor(list(keys), dtype=torch.int8), k, tile)
     winners = _argument(traced, "winners")[0].tolist()
     tallies = _argument(traced, "tallies").view(2, -1).tolist()
     stores = [store for store in traced.of_kind("store") if store.argument.name == "winners"]

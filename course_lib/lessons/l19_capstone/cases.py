@@ -73,7 +73,7 @@ def far_apart(x: Any) -> Iterator[Any]:
 
 
 def call_triton(function: Any, x: Any, k: int, largest: bool, kinds: list[str]) -> Any:
-    from course_lib.teaching.triton_checks.records import KernelFault
+    from course_lib.teaching.triton_checks import KernelFault
 
     if kinds != FAR_APART or not x.is_cpu:
         return function(x, k, largest)
@@ -83,8 +83,7 @@ def call_triton(function: Any, x: Any, k: int, largest: bool, kinds: list[str]) 
     except KernelFault as fault:
         function(x, k, largest)  # a fault that has nothing to do with the stride shows here
         message = "When its rows are 2^30 apart, a kernel looks for row 2 in the wrong place."
-        line = fault.access.line if fault.access and fault.access.in_source else None
-        raise Failed(message, kind="overflow", line=line) from None
+        raise Failed(message, kind="overflow") from fault
     except RuntimeError:  # torch refuses to make views of it
         return function(x, k, largest)
 

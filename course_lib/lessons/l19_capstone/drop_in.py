@@ -43,7 +43,7 @@ class Complete:
 
 
 def from_triton(launcher: OnRows) -> Complete:
-    """A top-k from a function like `triton_topk`. With no GPU it is interpreted."""
+    """A top-k from a function like `triton_topk`. With no GPU it is simulated."""
     return Complete(launcher, fits_triton)
 
 

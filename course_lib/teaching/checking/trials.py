@@ -19,6 +19,10 @@ from course_lib.teaching.checking.runner import Failed, equal
 from course_lib.teaching.checking.search import Case, smallest_failing
 
 
+class OverBudget(Failed):
+    """The result is right, so showing it beside the expected one would be no help."""
+
+
 @dataclass
 class Outcome:
     """What one call did: it returned `value` or raised `error`."""
@@ -68,6 +72,7 @@ class Judge:
         self.runner = exercise.runner
         self.trials: list[Trial] = []
         self.spending = self.printed_on_import = ""
+        self.share_spent = 0.0  # of its budget, by the case that came nearest
 
     def verdict(self, pictures: bool) -> Result:
         exercise = self.exercise
@@ -151,10 +156,12 @@ class Judge:
         if budget := self.exercise.budget:
             limit = budget.limit(*case) if callable(budget.limit) else budget.limit
             cost = budget.cost(value, *case)
-            account = f"{budget.unit}: {cost:,.10g}, where {limit:,.10g} may be spent"
+            account = f"{budget.unit}: {round(cost, 4):,.10g}, where {limit:,.10g} may be spent"
             if cost > limit:
-                raise Failed(f"The result is right, but over budget ({account}).")
-            self.spending = f", and within budget (on the last, {account})"
+                raise OverBudget(f"The result is right, but over budget ({account}).")
+            if (share := cost / limit if limit else 0) >= self.share_spent:
+                self.spending = f", and within budget (at its tightest, {account})"
+                self.share_spent = share
 
     def describe(self, case: Case) -> str:
         if self.exercise.describe:
@@ -165,6 +172,12 @@ class Judge:
         if len(names) < len(case):
             return clip(", ".join(map(repr, case)))
         return clip(", ".join(f"{n}={value!r}" for n, value in zip(names, case, strict=False)))
+
+    def show(self, outcome: Outcome) -> str:
+        """For a budget, `observe` adds its counts in a dict that the learner never returned."""
+        if self.exercise.budget and self.exercise.observe and isinstance(outcome.value, dict):
+            return "; ".join(f"{name}: {Outcome(part)}" for name, part in outcome.value.items())
+        return str(outcome)
 
     def failure(self, error: BaseException, printed: str, pictures: bool) -> Result:
         lines = learner_code.own_lines(error, self.path)
@@ -177,10 +190,11 @@ class Judge:
                 "raise NotImplementedError"
             ):
                 result.status, result.message = "todo", "A part is still to be written."
-        if pictures and isinstance(error, Failed) and error.picture:
+        drawn = pictures and isinstance(error, Failed) and error.picture
+        if figure := drawn and Outcome.of(drawn).value:  # Where none can be drawn, words must do.
             from course_lib.teaching.png import png_text
 
-            result.png = png_text(error.picture())
+            result.png = png_text(figure)
         return result
 
     def explain(self, trial: Trial, pictures: bool) -> Result:
@@ -196,10 +210,11 @@ class Judge:
         # Beside a fault that the runner found, or a kernel's error, the expected value is no help.
         stopping = Failed if self.runner.language == "Python" else BaseException
         comparable = self.exercise.same and not isinstance(trial.actual.error, stopping)
-        if comparable or trial.expected.error:
-            result.expected = str(trial.expected)
-        if not trial.actual.error:
-            result.actual = str(trial.actual)
+        if not isinstance(trial.fault, OverBudget):
+            if comparable or trial.expected.error:
+                result.expected = self.show(trial.expected)
+            if not trial.actual.error:
+                result.actual = self.show(trial.actual)
         if isinstance(trial.fault, Failed) and trial.fault.excerpts:
             result.expected, result.actual = trial.fault.excerpts
         if pictures and self.exercise.picture and not (trial.actual.error or trial.expected.error):

@@ -48,7 +48,16 @@ GPU = Part(
     "a CUDA build.",
     essential=False,
 )
-TRITON = Part("Triton", "triton_", _kernel_language("triton"), essential=False)
+TRITON = Part(
+    "Triton",
+    "triton_",
+    "On a GPU, Triton needs a C compiler and Python.h: on Debian or Ubuntu, run `apt install gcc "
+    f"python3-dev`. If it is missing or broken, torch brings the version that suits it. "
+    f"{_reinstall('torch')}"
+    if sys.platform == "linux"
+    else machine.where_to_get_them(),
+    essential=False,
+)
 DSL = Part("CuTe DSL", "cutlass_", _kernel_language("nvidia-cutlass-dsl apache-tvm-ffi"), False)
 PARTS = [
     Part("torch", "torch_", _reinstall("torch numpy")),

@@ -7,7 +7,8 @@ import io
 import sys
 from typing import Any
 
-from course_lib.teaching.machine import choose_triton_mode, gpu_suits_the_dsl, has_gpu
+from course_lib.teaching.languages import prepare_languages
+from course_lib.teaching.machine import gpu_suits_the_dsl, has_gpu
 
 
 def _agrees_with_the_reference(backend: str, device: str) -> None:
@@ -39,11 +40,11 @@ def gpu() -> str:
 
 
 def triton_() -> str:
-    choose_triton_mode()
+    prepare_languages()
     import triton
 
     _agrees_with_the_reference("triton", "cuda" if has_gpu() else "cpu")
-    return f"{triton.__version__}, ran a kernel {'on the GPU' if has_gpu() else 'interpreted'}"
+    return f"{triton.__version__}, ran a kernel {'on the GPU' if has_gpu() else 'in the simulator'}"
 
 
 def cutlass_() -> str:

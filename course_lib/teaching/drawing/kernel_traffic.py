@@ -1,4 +1,4 @@
-"""Pictures of a traced Triton kernel: where its lanes point, and which program touches what."""
+"""Pictures of a traced Triton kernel: where its tiles point, and which program touches what."""
 
 from __future__ import annotations
 
@@ -12,7 +12,9 @@ from course_lib.teaching.drawing.style import GREY, PALE, PAPER, VERMILION, Pict
 __all__ = ["draw_accesses", "draw_programs"]
 
 if TYPE_CHECKING:
-    from course_lib.teaching.triton_checks.records import Access, Trace
+    from course_lib.teaching.simulator.ptx import Buffer
+    from course_lib.teaching.triton_trace.records import Trace
+    from course_lib.teaching.triton_trace.tiles import Access
 
 MOST_ACCESSES = 8
 
@@ -44,10 +46,20 @@ def _number(trace: Trace, access: Access) -> int:
     return int(np.ravel_multi_index(access.program, trace.launches[access.launch].grid))
 
 
+def _name(access: Access) -> object:
+    return access.program[0] if len(access.program) == 1 else access.program
+
+
+def _owns(argument: Buffer, offsets: np.ndarray) -> np.ndarray:
+    """Which offsets are elements of the argument. A gap between strided rows is none."""
+    members = np.append(argument.members(), False)
+    return members[np.clip(offsets, -1, argument.length)]
+
+
 def _accesses(trace: Trace, name: str, around: Access | None) -> Grid:
     every = _accesses_to(trace, name)
     argument, end = (around or every[0]).argument, MOST_ACCESSES
-    first, last = 0, int(argument.offsets.max(initial=0))
+    first, last = 0, max(argument.length - 1, 0)
     if around:
         every = [access for access in every if access.argument is argument]
         end = every.index(around) + 1
@@ -57,23 +69,23 @@ def _accesses(trace: Trace, name: str, around: Access | None) -> Grid:
     whole = (len(every) + 1, last - first + 1)
     if around and whole[1] > MOST_COLUMNS:
         active = around.offsets[around.mask]
-        stray = active[~argument.owns(around.addresses[around.mask])]
+        stray = active[~_owns(argument, active)]
         centre = int(stray[0] if len(stray) else active.max(initial=0))
         first = min(max(first, centre - MOST_COLUMNS // 2), last + 1 - MOST_COLUMNS)
     offsets = np.arange(first, min(last + 1, first + MOST_COLUMNS))
-    owned = argument.owns(argument.address + offsets * argument.itemsize)
+    owned = _owns(argument, offsets)
 
     labels: dict[tuple[int, int], object] = {}
     fills = {(i, j): PAPER for i in range(len(shown) + 1) for j in range(len(offsets))}
     fills |= {(0, int(j)): tint(GREY, 0.45) for j in np.flatnonzero(owned)}
     for i, access in enumerate(shown, start=1):
-        for lane, (offset, on) in enumerate(
+        for position, (offset, on) in enumerate(
             zip(access.offsets.flat, access.mask.flat, strict=True)
         ):
             j = int(offset - first)
             if not 0 <= j < len(offsets) or ((i, j) in labels and not on):
                 continue
-            labels[i, j] = "·" if not on else lane if owned[j] else "!"
+            labels[i, j] = "·" if not on else position if owned[j] else "!"
             colour = category(_number(trace, access)) if owned[j] else tint(VERMILION, 0.8)
             fills[i, j] = colour if on else PALE
     legend = {"·": "masked", "!": "stray"}
@@ -84,8 +96,8 @@ def _accesses(trace: Trace, name: str, around: Access | None) -> Grid:
         labels,
         fills,
         title=f"offset from {name}",
-        note="; ".join(["a number is a lane", *marks]),
-        row_names=["its elements", *(f"{a.who.partition(', line')[0]}: {a.kind}" for a in shown)],
+        note="; ".join(["a number is a position in the tile", *marks]),
+        row_names=["its elements", *(f"program {_name(a)}: {a.kind}" for a in shown)],
         column_names=offsets.tolist(),
         outlined=[cell for cell, label in labels.items() if label == "!"],
         whole=whole,
@@ -94,7 +106,8 @@ def _accesses(trace: Trace, name: str, around: Access | None) -> Grid:
 
 def _programs(trace: Trace, name: str) -> Grid:
     accesses = _accesses_to(trace, name)
-    offsets = np.atleast_2d(accesses[0].argument.offsets)
+    argument = accesses[0].argument
+    offsets = np.atleast_2d(np.tensordot(argument.strides, np.indices(argument.shape), 1))
     if offsets.ndim > 2:
         raise ValueError(f"{name} has {offsets.ndim} dimensions; at most 2 can be drawn")
     shown = offsets[:MOST_ROWS, :MOST_COLUMNS]

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from course_lib.teaching import catalog, machine
+from course_lib.teaching import catalog
 from course_lib.teaching.authoring.excerpt import source_of
 from course_lib.teaching.checking.checker import check_source
 from course_lib.teaching.checking.exercise import Exercise
@@ -18,6 +18,7 @@ from course_lib.teaching.checking.result import Result
 from course_lib.teaching.checking.runner import import_file
 from course_lib.teaching.display import course_map, pages
 from course_lib.teaching.errors import CourseError
+from course_lib.teaching.languages import prepare_languages
 from course_lib.teaching.notebook import cell_source, skipping
 from course_lib.teaching.workspace import Workspace
 from course_lib.teaching.workspace.results import ResultCache
@@ -35,11 +36,11 @@ def _stoppable() -> Iterator[None]:
 
 
 def setup() -> None:
-    """A lesson's first call. With no GPU, Triton is interpreted; layouts draw themselves.
+    """A lesson's first call. With no GPU, kernels go to the simulator; layouts draw themselves.
 
     Every exercise's file says to run `hint`, so that and `solution` need no import.
     """
-    machine.choose_triton_mode()
+    prepare_languages()
     if shell := pages.shell():
         from course_lib.teaching.drawing import register
 

@@ -1,6 +1,6 @@
 """Checks for Triton exercises, and `trace`, which shows what a kernel does to memory.
 
-Importing this package loads neither torch nor Triton, so a catalog module may import it.
+Importing this package loads neither torch nor Triton, so a lesson's exercises may import it.
 """
 
 from __future__ import annotations
@@ -14,9 +14,11 @@ from course_lib.teaching.triton_checks.budgets import bytes_copied, passes
 from course_lib.teaching.triton_checks.runner import TritonRunner
 
 if TYPE_CHECKING:
+    from course_lib.teaching.simulator.faults import KernelFault
+    from course_lib.teaching.simulator.triton_driver import simulated_gpu
     from course_lib.teaching.triton_checks.compiler import compile_launch
-    from course_lib.teaching.triton_checks.interpreter import trace
-    from course_lib.teaching.triton_checks.records import KernelFault, Trace
+    from course_lib.teaching.triton_trace.records import Trace
+    from course_lib.teaching.triton_trace.tracing import trace
 
 __all__ = [
     "KernelFault",
@@ -28,19 +30,21 @@ __all__ = [
     "describe_case",
     "passes",
     "same_tensors",
+    "simulated_gpu",
     "trace",
     "traffic_budget",
 ]
 
 _HEAVY = {
-    "KernelFault": "records",
-    "Trace": "records",
-    "compile_launch": "compiler",
-    "trace": "interpreter",
+    "KernelFault": "simulator.faults",
+    "Trace": "triton_trace.records",
+    "compile_launch": "triton_checks.compiler",
+    "simulated_gpu": "simulator.triton_driver",
+    "trace": "triton_trace.tracing",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HEAVY:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HEAVY[name]}"), name)
+    return getattr(import_module(f"course_lib.teaching.{_HEAVY[name]}"), name)

@@ -3,6 +3,15 @@
 import re
 
 _ADVICE = {
+    r"Boolean value of Tensor with more than one value": (
+        "An `if` or a `while` asks for one answer, but each element of a tile has its own. Use "
+        "`mask=` or `tl.where`, and join masks as `(a < b) & (c < d)`, with the parentheses."
+    ),
+    r"unsupported tensor index|`_semantic` argument.*\n.*\w\[": (
+        "A subscript may hold only `:` and `None`. Through a pointer, read with `tl.load(x + i)`. "
+        "From a tile, pick an element by a sum: `tl.sum(tl.where(positions == i, tile, 0))`."
+    ),
+    r"^print\(": 'In a kernel, `print` takes a string and then values: `print("i", i)`.',
     r"must have type `constexpr\[int\]`|arguments must be of type tl.constexpr": (
         "A tile's shape must be known at compile time. A value stops being a constant when it is "
         "assigned to a plain variable, or comes from `range`. Write the expression where it is "
@@ -26,12 +35,13 @@ _ADVICE = {
 }
 
 
-def advised(reason: str) -> str:
-    """`reason`, with a line of advice after it if there is any.
+def advised(reason: str, line: str = "") -> str:
+    """`reason`, with a line of advice after it if it or the `line` of source calls for any.
 
     >>> print(advised("Shape element 0 must be a power of 2"))
     Shape element 0 must be a power of 2
     Work out each size of the shape: Triton does not take -1 for one.
     """
-    advice = [text for pattern, text in _ADVICE.items() if re.search(pattern, reason)]
+    said = f"{reason}\n{line}"
+    advice = [text for pattern, text in _ADVICE.items() if re.search(pattern, said, re.MULTILINE)]
     return "\n".join([reason, *advice])

@@ -187,5 +187,5 @@ def refusal(input: Tensor, k: int, dim: int) -> str | None:
         return None
     return (
         f"the input is on {input.device}: Triton needs a CUDA tensor, or a CPU tensor "
-        "and TRITON_INTERPRET=1 set before it is first imported"
+        "after course_lib.teaching.setup() has started the simulator"
     )

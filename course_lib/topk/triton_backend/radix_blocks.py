@@ -162,17 +162,20 @@ def compact_kernel(
         tl.store(tallies + parts + part, tied)
 
 
-def tiles_per_part(rows: Rows) -> int:
+def tiles_per_part(rows: Rows, tile: int) -> int:
     """Few enough to fill the GPU, but not so few that a row's blocks queue at its histogram."""
-    tiles = ceil_div(rows.length, TILE)
+    tiles = ceil_div(rows.length, tile)
     parts = min(MOST_PARTS, ceil_div(ENOUGH_BLOCKS, rows.count), 8 * math.isqrt(tiles))
     return ceil_div(tiles, parts)
 
 
-def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | None) -> None:
+def find_and_store(
+    rows: Rows, k: int, winners: Buffer | None, out: Output | None, tile: int | None = None
+) -> None:
     """Store the k best of each row in index order: indices in `winners`, or else in `out`."""
-    tiles = tiles_per_part(rows)
-    parts, places = ceil_div(rows.length, tiles * TILE), rows.key_dtype.itemsize
+    tile = tile or TILE
+    tiles = tiles_per_part(rows, tile)
+    parts, places = ceil_div(rows.length, tiles * tile), rows.key_dtype.itemsize
     histograms = rows.scratch(places * 256, rows.index_dtype, zeroed=True)
     notes = rows.scratch(2 * places, torch.int64)
     spans = rows.scratch(2 * places, torch.int64, zeroed=True) if places == 8 else None
@@ -181,6 +184,6 @@ def find_and_store(rows: Rows, k: int, winners: Buffer | None, out: Output | Non
     shared = (Grid(length=parts), k, rows.count, tiles, histograms, notes)
     warps = WARPS * max(1, places // 4)  # a wide key takes two registers
     for place in range(places):
-        rows.launch(histogram_kernel, *shared, spans, place, TILE, warps=warps)
-    rows.launch(compact_kernel, *shared, tallies, None, None, TILE, warps=warps)
-    rows.launch(compact_kernel, *shared, tallies, winners, out, TILE, warps=STORE_WARPS)
+        rows.launch(histogram_kernel, *shared, spans, place, tile, warps=warps)
+    rows.launch(compact_kernel, *shared, tallies, None, None, tile, warps=warps)
+    rows.launch(compact_kernel, *shared, tallies, winners, out, tile, warps=STORE_WARPS)

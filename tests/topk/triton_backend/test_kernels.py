@@ -10,7 +10,7 @@ pytest.importorskip("triton")
 from course_lib.examples import networks, selection
 from course_lib.teaching import hard_inputs
 from course_lib.teaching.judge import fault
-from course_lib.teaching.triton_checks import trace
+from course_lib.teaching.triton_checks import simulated_gpu, trace
 from course_lib.topk import triton_backend
 from course_lib.topk.arguments import DTYPES
 from course_lib.topk.triton_backend import (
@@ -104,15 +104,18 @@ PATHS = {
 
 
 @pytest.mark.parametrize("path", PATHS)
-@pytest.mark.parametrize("index_bits", [32, 64])
-def test_each_path_is_exact_and_stays_inside_its_tensors(tiny_tiles, monkeypatch, path, index_bits):
+@pytest.mark.parametrize(("capability", "index_bits"), [(90, 32), (80, 32), (90, 64)])
+def test_each_path_is_exact_and_stays_inside_its_tensors(
+    tiny_tiles, monkeypatch, path, capability, index_bits
+):
     n, k, sorted = PATHS[path]
     if index_bits == 64:
         monkeypatch.setattr(rows, "LONGEST_32_BIT_ROW", 0)
     kinds = ["few_values", "lowest"] if index_bits == 32 else ["few_nans"]
     x = hard_inputs.lay_out("every_other", torch.cat([hard_inputs.make(c, 1, n) for c in kinds]))
     assert triton_backend.plan(x, k, 1, True, sorted)[0] == path
-    check(x, k, 1, True, sorted)
+    with simulated_gpu(capability):
+        check(x, k, 1, True, sorted)
 
 
 @pytest.mark.parametrize("few, n, merges", [(50, 43, "merge x2"), (1000, 43, "merge")])

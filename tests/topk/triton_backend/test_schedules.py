@@ -1,10 +1,7 @@
 """What the Triton backend decides from shapes alone: memory, variants, and that it all compiles."""
 
-import os
 import re
 import runpy
-import subprocess
-import sys
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
@@ -16,11 +13,14 @@ from hypothesis import strategies as st
 
 pytest.importorskip("triton")
 
+from course_lib.interop import TensorInfoList
+from course_lib.interop.triton_lists import pack_infos
 from course_lib.teaching import hard_inputs
 from course_lib.teaching.judge import fault
+from course_lib.teaching.triton_checks import simulated_gpu
 from course_lib.topk import dispatch, ranges, triton_backend
 from course_lib.topk.arguments import DTYPES
-from course_lib.topk.triton_backend import compiling
+from course_lib.topk.triton_backend import compiling, ragged
 from course_lib.topk.triton_backend.pipeline import schedule_topk
 
 sizes = st.floats(0, 1).map(lambda share: lambda most: max(1, round(most**share)))
@@ -109,9 +109,9 @@ def test_the_sanitizer_is_shown_every_kernel():
     assert run == set(re.findall(r"def (\w+)_kernel", sources))
 
 
-def test_a_cpu_tensor_is_refused_outside_the_interpreter(monkeypatch):
-    monkeypatch.setenv("TRITON_INTERPRET", "0")
-    assert "TRITON_INTERPRET=1" in triton_backend.refusal(torch.zeros(4), 1, 0)
+def test_a_cpu_tensor_is_refused_outside_the_simulator(monkeypatch):
+    monkeypatch.setattr("triton.runtime.driver._active", None)
+    assert "setup()" in triton_backend.refusal(torch.zeros(4), 1, 0)
 
 
 def test_a_kernel_that_fills_the_shared_memory_is_left_to_tritons_launcher(monkeypatch):
@@ -122,54 +122,41 @@ def test_a_kernel_that_fills_the_shared_memory_is_left_to_tritons_launcher(monke
     assert [compiling.torch_can_start(kernel, 0) for kernel in kernels] == [True, False]
 
 
-COMPILE_FOR_A_T4 = """
-import re
-import torch
-from triton.backends.compiler import GPUTarget
-from course_lib.interop import TensorInfoList
-from course_lib.interop.triton_lists import pack_infos
-from course_lib.teaching.triton_checks import compile_launch
-from course_lib.teaching.triton_checks.records import Launch
-from course_lib.topk.triton_backend import compiling, ragged
-from course_lib.topk.triton_backend.pipeline import schedule_topk
-
-def build(kernel, arguments, warps):
-    launch = Launch(kernel, (1,), arguments, {"num_warps": warps})
-    compiled = compile_launch(launch, GPUTarget("cuda", 75, 32))
-    assert compiled.metadata.shared <= 64 * 1024, compiled.name
-    # A word of 8-bit or 16-bit padding in which only the first element is the lowest integer
-    assert not re.search(r"mov.u32 %r[0-9]+, 0xf{12}(ff80|8000);", compiled.asm["ptx"])
-    print(compiled.name)
-    return compiled
-
-for dtype, n, k, sorted in [
+T4_CALLS = [
     (torch.bfloat16, 65536, 2049, True), (torch.float64, 50001, 9, True),
     (torch.int64, 20000, 5000, False), (torch.int32, 999, 999, False),
     (torch.int32, 999, 99, False), (torch.int16, 2**18, 2**18, True),
     (torch.uint8, 16384, 4000, True), (torch.int32, 2**17, 2**17, True),
-]:
-    x = torch.empty(n, 2, dtype=dtype).T if k == 5000 else torch.empty(2, n, dtype=dtype)
-    schedule, out = schedule_topk(x, k, 1, sorted, sorted)
-    for launch in schedule.launches:
-        arguments = schedule.arguments_of(launch, lambda buffer: buffer)
-        compiled = build(launch.kernel, arguments, launch.warps)
-        declared = compiled.asm["ptx"].split(".entry")[1].split(")")[0]
-        passed = ["32" if c == "i" else "64" for c, _ in compiling.parameters(compiled, arguments)]
-        assert passed == re.findall(r"[.]param [.][ub]([0-9]+)", declared), compiled.name
-infos = pack_infos(TensorInfoList([x[0]], ragged.PER_LAUNCH), interpreted=False)
-build(ragged.ragged_kernel, (infos, 32, out._replace(step=1), True, ragged.TILE, 32, 512), 16)
-"""
+]  # fmt: skip
 
 
 @pytest.mark.slow
 def test_every_kernel_compiles_for_a_t4_and_takes_the_numbers_that_a_replay_passes():
-    env = {name: value for name, value in os.environ.items() if name != "TRITON_INTERPRET"}
-    command = [sys.executable, "-c", COMPILE_FOR_A_T4]
-    result = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stderr
+    built = set()
+
+    def build(kernel, arguments, warps):
+        with simulated_gpu(75, binaries=True):
+            compiled = kernel.warmup(*arguments, grid=(1,), num_warps=warps)
+        assert compiled.metadata.shared <= 64 * 1024, compiled.name
+        # A word of 8-bit or 16-bit padding in which only the first element is the lowest integer
+        assert not re.search(r"mov.u32 %r[0-9]+, 0xf{12}(ff80|8000);", compiled.asm["ptx"])
+        built.add(compiled.name)
+        return compiled
+
+    for dtype, n, k, flag in T4_CALLS:
+        x = torch.empty(n, 2, dtype=dtype).T if k == 5000 else torch.empty(2, n, dtype=dtype)
+        schedule, out = schedule_topk(x, k, 1, flag, flag)
+        for launch in schedule.launches:
+            arguments = schedule.arguments_of(launch, lambda buffer: buffer)
+            compiled = build(launch.kernel, arguments, launch.warps)
+            declared = compiled.asm["ptx"].split(".entry")[1].split(")")[0]
+            letters = [letter for letter, _ in compiling.parameters(compiled, arguments)]
+            passed = ["32" if letter == "i" else "64" for letter in letters]
+            assert passed == re.findall(r"[.]param [.][ub]([0-9]+)", declared), compiled.name
+    infos = pack_infos(TensorInfoList([x[0]], ragged.PER_LAUNCH), interpreted=False)
+    build(ragged.ragged_kernel, (infos, 32, out._replace(step=1), True, ragged.TILE, 32, 512), 16)
     names = "maxima select network histogram compact runs merge copy report keys gather pack ragged"
-    names += " stream"
-    assert set(result.stdout.split()) == {f"{name}_kernel" for name in names.split()}
+    assert built == {f"{name}_kernel" for name in [*names.split(), "stream"]}
 
 
 @pytest.mark.gpu

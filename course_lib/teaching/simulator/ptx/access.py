@@ -63,10 +63,11 @@ class Access:
         byte *= byte < self.site.size
         others = len(np.unique(self.who[outside])) - 1
         advice = f"So {'does 1 other thread' if others == 1 else f'do {others:,} other threads'}."
+        advice *= others > 0
+        if self.context.launch.replicated:  # The other threads may only hold copies.
+            advice = "Is a mask missing, or an offset or a stride wrong?"
         party = self.party(i, f"{self.site.present} it")
-        return self.fault(
-            Fault.OUT_OF_BOUNDS, "{} " + limit, [party], advice if others else "", i, byte
-        )
+        return self.fault(Fault.OUT_OF_BOUNDS, "{} " + limit, [party], advice, i, byte)
 
     def misaligned(self) -> KernelFault:
         size = self.site.size

@@ -80,6 +80,7 @@ class Launch:
     dependent: bool = False  # It may start before the launch before it ends.
     # The compiler chose what each thread does, as Triton's does, and may give several the same job.
     replicated: bool = False
+    may_read_gaps: bool = False  # A load between a tensor's elements is then no fault. A store is.
     shared_arrays: Sequence[SharedArray] = ()
     # What the compiler knew of a location and the PTX does not say: which shared arrays the
     # accesses there may touch, and which line of the source to show for it.

@@ -142,7 +142,8 @@ class Memory:
                 accesses.append(access(extent, _ALL))
                 break
             left = np.ones(len(who), bool) if left is None else left
-            inside = left & extent.holds(address, site.size)
+            gaps_too = site.kind == "read" and self.context.launch.may_read_gaps
+            inside = left & extent.holds(address, site.size, gaps_too)
             if inside.any():
                 accesses.append(access(extent, inside.nonzero()[0]))
                 left &= ~inside

@@ -17,6 +17,9 @@ from .kernel import Address, Instruction, Kernel, Operand, Variable
 from .launch import Location
 
 _FILE = re.compile(r'^\s*\.file\s+(\d+)\s+"([^"]*)".*', re.M)
+# Some LLVMs give each further line of an inline assembly the next line of the source, wrongly.
+_INLINE = re.compile(r"// begin inline asm.*?// end inline asm", re.S)
+_LOC = re.compile(r"^\s*\.loc\b.*", re.M)
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.S)
 _FUNCTION = re.compile(
     r"\.(?:entry|func)\s*(?:\((?P<results>[^)]*)\))?\s*(?P<name>[\w$]+)\s*"
@@ -85,6 +88,7 @@ def _operand(text: str) -> Operand:
 class _Parser:
     def __init__(self, ptx: str) -> None:
         self.files = dict(_FILE.findall(ptx))
+        ptx = _INLINE.sub(lambda asm: _LOC.sub("", asm[0]), ptx)
         self.text = _COMMENT.sub("", _FILE.sub("", ptx))
         self.functions = {found["name"]: found for found in _FUNCTION.finditer(self.text)}
         self.kernel = Kernel()

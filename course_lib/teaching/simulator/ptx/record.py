@@ -86,5 +86,7 @@ class Record:
     instructions: int = 0  # PTX instructions, counted once for each warp that ran them.
     barriers: int = 0  # The most block and cluster barriers that one block passed.
     shared_bytes: int = 0  # A block's, static and dynamic.
-    # For each run of `probe`, an instruction of our own: its blocks, threads and operands.
-    probes: list[tuple[np.ndarray, np.ndarray, list[np.ndarray]]] = field(default_factory=list)
+    # For each run of `probe`, an instruction of our own: its blocks, threads, operands and line.
+    probes: list[tuple[np.ndarray, np.ndarray, list[np.ndarray], Line | None]] = field(
+        default_factory=list
+    )

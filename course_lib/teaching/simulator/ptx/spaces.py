@@ -86,9 +86,9 @@ class Extent:
     def length(self) -> int:
         return (self.end - self.start) // self.itemsize
 
-    def holds(self, address: np.ndarray, size: int) -> np.ndarray:
+    def holds(self, address: np.ndarray, size: int, gaps_too: bool) -> np.ndarray:
         inside = (address >= self.start) & (address <= self.end - size)
-        if self.members is not None:
+        if self.members is not None and not gaps_too:
             for byte in range(0, size, self.itemsize):
                 element = (address + byte - self.start) // self.itemsize
                 inside &= self.members.take(element, mode="clip")

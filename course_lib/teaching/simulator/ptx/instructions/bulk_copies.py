@@ -109,7 +109,8 @@ def _fetch(m: Machine, d: Decoder, thread: int, move: Transfer, channel: int | N
     """The bytes that a copy delivers, with the tensor's filling for what lies outside it."""
     space, tensor = d.spaces[1], move.tensor
     word = move.size if space == "global" else 0  # Only part of a tile may have been worked out.
-    site = Site(d.instruction, "read", space, move.size, d.names(1)[0], word, bulk=True)
+    pointer = "" if tensor else d.names(1)[0]  # A map may lie in another tensor than its own.
+    site = Site(d.instruction, "read", space, move.size, pointer, word, bulk=True)
     rows = np.zeros((len(move.source), move.size), np.uint8)
     if move.inside.any():
         rows[move.inside] = _read(m, site, thread, move.source[move.inside], channel)

@@ -104,7 +104,12 @@ def probe(d: Decoder) -> Run:
     def run(m: Machine, group: Group) -> None:
         threads, values = m.threads, [group.pick(read(m.registers)) for read in reads]
         m.context.record.probes.append(
-            (group.pick(threads.block), group.pick(threads.thread), values)
+            (
+                group.pick(threads.block),
+                group.pick(threads.thread),
+                values,
+                m.context.line(d.instruction),
+            )
         )
 
     return run
