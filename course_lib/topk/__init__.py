@@ -2,6 +2,7 @@
 
 from course_lib.topk.api import explain, topk
 from course_lib.topk.dispatch import Explanation
+from course_lib.topk.neighbours.api import explain_knn, knn
 from course_lib.topk.overriding import override
 from course_lib.topk.ragged import topk_ragged
 from course_lib.topk.rows import (
@@ -15,7 +16,9 @@ from course_lib.topk.sharded import topk_sharded
 __all__ = [
     "Explanation",
     "explain",
+    "explain_knn",
     "flatten_last_dim",
+    "knn",
     "last_dim_row_major_ok",
     "normalise_dim",
     "override",

@@ -14,7 +14,14 @@ NOT_PYTORCHS = "--kernel-name-exclude=kns=_ZN"  # only C++ kernels have such nam
 @pytest.mark.gpu
 @pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="needs compute-sanitizer")
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
-@pytest.mark.parametrize("name", ["cute/every_kernel.py", "triton_backend/every_triton_kernel.py"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "cute/every_kernel.py",
+        "triton_backend/every_triton_kernel.py",
+        "neighbours/every_knn_kernel.py",
+    ],
+)
 def test_the_kernels_are_clean(name, tool):
     script = Path(__file__).parent / name
     options = [f"--tool={tool}", "--error-exitcode=9", NOT_PYTORCHS]

@@ -1,0 +1,345 @@
+"""queries @ corpus.T, one tile at a time, for an epilogue to use and forget.
+
+A CTA keeps its queries, and walks over tiles of the corpus. Its warps have three jobs:
+
+    producer     one warp asks TMA for each block of 64 columns, into a ring of stages
+    norms        two or four warps square the corpus rows as they pass
+    consumers    up to four warpgroups multiply 64 queries each by the tile, with `wgmma`
+
+They meet only at mbarriers. So while one consumer is in its epilogue, the others keep the tensor
+cores busy, and the corpus's norms cost no second pass over it.
+"""
+
+from typing import Any, NamedTuple
+
+import cutlass
+import cutlass.cute as cute
+from cutlass import Boolean, Float32, Int32, Int64
+from cutlass.cute.nvgpu import OperandMajorMode, cpasync, warpgroup
+
+from course_lib.topk.neighbours.variant import MMA_M, QUAD, TILE_K, TILE_N, WARP, WARPGROUP, Variant
+
+from . import metrics
+
+ELEMENTS = {"bfloat16": cutlass.BFloat16, "float16": cutlass.Float16}
+VECTOR = 8  # elements in 16 bytes
+MMA_K = 16  # columns that one `wgmma` multiplies
+LOADS = 4  # vectors of each query that a thread asks for before it waits for any
+TERM_STAGES = 4  # tiles by which the norms may run ahead of the slowest consumer
+
+
+class Source(NamedTuple):
+    """A matrix as TMA sees it: a descriptor, and a tensor of coordinates to cut into tiles."""
+
+    atom: cute.CopyAtom
+    coordinates: cute.Tensor
+
+
+class Ring(NamedTuple):
+    """Two mbarriers for each stage. Step s of a pipeline uses stage s % stages."""
+
+    full: cute.Pointer  # the stage has been written
+    empty: cute.Pointer  # all its readers are done
+
+
+class Pipeline(NamedTuple):
+    """What the three kinds of warp share."""
+
+    sQ: cute.Tensor  # (query, column, stage)
+    sC: cute.Tensor  # (corpus row, column, stage)
+    sTerms: cute.Tensor  # (corpus row, stage): what each row's norm brings to its scores
+    operands: Ring
+    terms: Ring
+    blocks: Int32  # steps for each tile: D / TILE_K, rounded up
+
+
+def matrix(address: Int64, layout: cute.Layout, dtype: Any) -> cute.Tensor:
+    """The global memory at an address that is a multiple of 16."""
+    pointer = cute.make_ptr(dtype, address, cutlass.AddressSpace.gmem, assumed_align=16)
+    return cute.make_tensor(pointer, layout)
+
+
+def rows_of(address: Int64, rows: Int32, width: Int32, stride: Int64, variant: Variant) -> Any:
+    """The queries or the corpus. Each row starts at a multiple of 16 bytes."""
+    layout = cute.make_layout((rows, width), stride=(cute.assume(stride, divby=VECTOR), 1))
+    return matrix(address, layout, ELEMENTS[variant.dtype])
+
+
+def staged_layout(rows: int, variant: Variant) -> cute.ComposedLayout:
+    """(row, column, stage), with the 128-byte swizzle that TMA writes and `wgmma` reads."""
+    kind = warpgroup.SmemLayoutAtomKind.K_SW128
+    atom = warpgroup.make_smem_layout_atom(kind, ELEMENTS[variant.dtype])
+    return cute.tile_to_shape(atom, (rows, TILE_K, variant.stages), order=(0, 1, 2))
+
+
+def source_of(mX: cute.Tensor, rows: int, variant: Variant) -> Source:
+    """Describe `mX` to TMA, in boxes of one stage. Whatever lies outside it arrives as zeros."""
+    stage = cute.slice_(staged_layout(rows, variant), (None, None, 0))
+    copy = cpasync.CopyBulkTensorTileG2SOp()
+    return Source(*cpasync.make_tiled_tma_atom(copy, mX, stage, (rows, TILE_K)))
+
+
+def make_tiled_mma(variant: Variant) -> cute.TiledMma:
+    """One 64 x 128 x 16 `wgmma` for each consumer, stacked along the queries."""
+    op = warpgroup.MmaF16BF16Op(
+        ELEMENTS[variant.dtype],
+        Float32,
+        (MMA_M, TILE_N, MMA_K),
+        warpgroup.OperandSource.SMEM,
+        OperandMajorMode.K,
+        OperandMajorMode.K,
+    )
+    return cute.make_tiled_mma(cute.make_mma_atom(op), (variant.warpgroups, 1, 1))
+
+
+def threads_of(variant: Variant) -> int:
+    """The consumers, then the norms, then the producer."""
+    return variant.warpgroups * WARPGROUP + (variant.norm_warps + 1) * WARP
+
+
+def launch_of(query_tiles: Int32, splits: Int32, variant: Variant) -> dict[str, Any]:
+    """The grid and block. CTAs that read the same corpus tiles run together, and share L2."""
+    block = (threads_of(variant), 1, 1)
+    return {"grid": (query_tiles, splits, 1), "block": block, "min_blocks_per_mp": 1}
+
+
+def allocate_pipeline(smem: Any, width: Int32, variant: Variant) -> Pipeline:
+    """Lay out the pipeline's shared memory."""
+    element, Range, Align = ELEMENTS[variant.dtype], cute.struct.MemRange, cute.struct.Align
+    queries, corpus = staged_layout(variant.tile_m, variant), staged_layout(TILE_N, variant)
+    terms = cute.make_layout((TILE_N, TERM_STAGES))
+
+    @cute.struct
+    class SharedStorage:
+        sQ: Align[Range[element, cute.cosize(queries)], 1024]  # the swizzle's period
+        sC: Align[Range[element, cute.cosize(corpus)], 1024]
+        sTerms: Align[Range[Float32, cute.cosize(terms)], 16]
+        operands_full: Range[Int64, variant.stages]
+        operands_empty: Range[Int64, variant.stages]
+        terms_full: Range[Int64, TERM_STAGES]
+        terms_empty: Range[Int64, TERM_STAGES]
+
+    storage = smem.allocate(SharedStorage)
+    return Pipeline(
+        storage.sQ.get_tensor(queries.outer, swizzle=queries.inner),
+        storage.sC.get_tensor(corpus.outer, swizzle=corpus.inner),
+        storage.sTerms.get_tensor(terms),
+        Ring(storage.operands_full.data_ptr(), storage.operands_empty.data_ptr()),
+        Ring(storage.terms_full.data_ptr(), storage.terms_empty.data_ptr()),
+        cute.ceil_div(width, TILE_K),
+    )
+
+
+@cute.jit
+def open_pipeline(pipe: Pipeline, squaring: Boolean, variant: cutlass.Constexpr[Variant]) -> None:
+    """Tell each mbarrier how many warps complete a phase. The whole CTA must call this.
+
+    The norm warps are among the operands' readers only if they are `squaring` them.
+    """
+    consumers, norms = 4 * variant.warpgroups, variant.norm_warps
+    readers = consumers + norms * Int32(squaring)
+    if cute.arch.thread_idx()[0] == 0:
+        for stage in cutlass.range_constexpr(variant.stages):
+            cute.arch.mbarrier_init(pipe.operands.full + stage, 1)
+            cute.arch.mbarrier_init(pipe.operands.empty + stage, readers)
+        for stage in cutlass.range_constexpr(TERM_STAGES):
+            cute.arch.mbarrier_init(pipe.terms.full + stage, max(norms, 1))
+            cute.arch.mbarrier_init(pipe.terms.empty + stage, consumers)
+        cute.arch.mbarrier_init_fence()
+    cute.arch.sync_threads()
+
+
+def wait_until_full(ring: Ring, step: Int32, stages: int) -> Int32:
+    """Wait until the step's stage can be read, and return that stage. Each lap flips the phase."""
+    lap, stage = cutlass.Uint32(step) // stages, Int32(cutlass.Uint32(step) % stages)
+    cute.arch.mbarrier_wait(ring.full + stage, lap & 1)
+    return stage
+
+
+def wait_until_empty(ring: Ring, step: Int32, stages: int) -> Int32:
+    """Wait until the step's stage can be written. On the first lap that is at once."""
+    lap, stage = cutlass.Uint32(step) // stages, Int32(cutlass.Uint32(step) % stages)
+    cute.arch.mbarrier_wait(ring.empty + stage, lap & 1 ^ 1)
+    return stage
+
+
+@cute.jit
+def arrive(mbarrier: cute.Pointer) -> None:
+    """One arrival for the whole warp."""
+    cute.arch.sync_warp()
+    with cute.arch.elect_one():
+        cute.arch.mbarrier_arrive(mbarrier)
+
+
+def warpgroup_index() -> Int32:
+    """The same in every lane, and the compiler is told so."""
+    return cute.arch.make_warp_uniform(cute.arch.thread_idx()[0] // WARPGROUP)
+
+
+def is_producer(variant: Variant) -> Boolean:
+    """Whether this is the last warp."""
+    return cute.arch.warp_idx() == threads_of(variant) // WARP - 1
+
+
+def tiles_of_this_cta(tiles: Int32) -> Int32:
+    """The CTAs along y take the tiles in turn, so that each gets its share of any topic."""
+    return cute.ceil_div(tiles - cute.arch.block_idx()[1], cute.arch.grid_dim()[1])
+
+
+def tile_at(turn: Int32) -> Int32:
+    """The tile that this CTA takes on a turn."""
+    return turn * cute.arch.grid_dim()[1] + cute.arch.block_idx()[1]
+
+
+# The producer and the norms
+
+
+def partition(source: Source, sX: cute.Tensor, gX: cute.Tensor) -> tuple[cute.Tensor, cute.Tensor]:
+    """Both tensors with a whole TMA box as their first mode."""
+    boxes = cute.group_modes(sX, 0, 2), cute.group_modes(gX, 0, 2)
+    return cpasync.tma_partition(source.atom, 0, cute.make_layout(1), *boxes)
+
+
+@cute.jit
+def produce(
+    pipe: Pipeline,
+    queries: Source,
+    corpus: Source,
+    gC: cute.Tensor,  # (corpus row, column, tile, block)
+    query_tile: Int32,
+    turns: Int32,
+    spacing: Int32,
+    variant: cutlass.Constexpr[Variant],
+) -> None:
+    """Load one tile of each `spacing`. Queries that fit in the ring are loaded once, and stay."""
+    gQ = cute.local_tile(queries.coordinates, (variant.tile_m, TILE_K), (query_tile, None))
+    tQsQ, tQgQ = partition(queries, pipe.sQ, gQ)
+    tCsC, tCgC = partition(corpus, pipe.sC, gC)
+    for turn in range(turns):
+        tile = tile_at(turn)
+        tile = tile * spacing + scatter(tile, spacing)
+        with_queries = (turn == 0) | (pipe.blocks > variant.stages)
+        rows = TILE_N + variant.tile_m * Int32(with_queries)
+        for block in cutlass.range(pipe.blocks, unroll=1):
+            stage = wait_until_empty(pipe.operands, turn * pipe.blocks + block, variant.stages)
+            full = pipe.operands.full + stage
+            with cute.arch.elect_one():
+                cute.arch.mbarrier_arrive_and_expect_tx(full, rows * TILE_K * 2)
+            cute.copy(corpus.atom, tCgC[None, tile, block], tCsC[None, stage], tma_bar_ptr=full)
+            if with_queries:
+                cute.copy(queries.atom, tQgQ[None, block], tQsQ[None, stage], tma_bar_ptr=full)
+
+
+def scatter(i: Int32, n: Int32) -> Int32:
+    """A number below n that follows no period in i: the fraction of i times the golden ratio."""
+    return (i * 40503 & 0xFFFF) * n >> 16
+
+
+def my_rows(variant: Variant) -> list[Int32]:
+    """The one or two rows of each tile that a thread of the norm warps looks after."""
+    threads = variant.norm_warps * WARP
+    return [cute.arch.thread_idx()[0] % threads + first for first in range(0, TILE_N, threads)]
+
+
+@cute.jit
+def corpus_terms(pipe: Pipeline, turn: Int32, variant: cutlass.Constexpr[Variant]) -> list[Float32]:
+    """Square `my_rows` of a tile. The swizzle spreads a column's vectors over all the banks."""
+    rows = my_rows(variant)
+    # With the swizzle in the layout, not in the pointer, the offsets are the same in every stage.
+    unswizzled = cute.recast_ptr(pipe.sC.iterator, dtype=pipe.sC.element_type)
+    vectors = cute.make_layout((VECTOR, TILE_K // VECTOR, TILE_N))
+    swizzled = cute.make_composed_layout(cute.make_swizzle(3, 3, 3), 0, vectors)
+    rSums = cute.make_rmem_tensor((len(rows), 2), Float32)  # two for each row, so that they overlap
+    rSums.fill(0.0)
+    for block in range(pipe.blocks):
+        stage = wait_until_full(pipe.operands, turn * pipe.blocks + block, variant.stages)
+        sVectors = cute.make_tensor(unswizzled + stage * cute.size(vectors), swizzled)
+        for v in cutlass.range_constexpr(TILE_K // VECTOR):
+            for i in cutlass.range_constexpr(len(rows)):
+                rSums[i, v % 2] = metrics.add_squares(rSums[i, v % 2], sVectors[None, v, rows[i]])
+        arrive(pipe.operands.empty + stage)
+    return [metrics.term_of(rSums[i, 0] + rSums[i, 1], variant.metric) for i in range(len(rows))]
+
+
+def hand_over(pipe: Pipeline, turn: Int32, terms: list[Float32], variant: Variant) -> None:
+    """Give the consumers the terms of `my_rows`."""
+    stage = wait_until_empty(pipe.terms, turn, TERM_STAGES)
+    for row, term in zip(my_rows(variant), terms, strict=True):
+        pipe.sTerms[row, stage] = term
+    arrive(pipe.terms.full + stage)
+
+
+# The consumers
+
+
+def by_query(tCxC: cute.Tensor) -> cute.Tensor:
+    """A thread's 64 places in a tile as (query, corpus row): 2 queries, and 16 pairs of rows."""
+    return cute.composition(tCxC, cute.make_layout((2, (2, TILE_N // 8)), stride=(2, (1, 4))))
+
+
+def my_coordinates(variant: Variant) -> cute.Tensor:
+    """Where this thread's scores lie in a tile, `by_query`."""
+    thr_mma = make_tiled_mma(variant).get_slice(cute.arch.thread_idx()[0])
+    return by_query(thr_mma.partition_C(cute.make_identity_tensor((variant.tile_m, TILE_N))))
+
+
+@cute.jit
+def query_terms(
+    mQ: cute.Tensor, queries: list[Int32], variant: cutlass.Constexpr[Variant]
+) -> list[Float32]:
+    """What two queries' norms bring to their scores. The quad that has them shares the work."""
+    rSums = cute.make_rmem_tensor(2, Float32)
+    rSums.fill(0.0)
+    if cutlass.const_expr(variant.metric != "dot"):
+        gQ = cute.zipped_divide(mQ, (1, VECTOR))  # (element, (query, vector))
+        q, vectors = gQ.shape[1]
+        for first in range(cute.arch.lane_idx() % QUAD, vectors, LOADS * QUAD):
+            for j in cutlass.range_constexpr(0, LOADS * QUAD, QUAD):
+                for i in cutlass.range_constexpr(2):  # no branch, so all these loads overlap
+                    inside = cutlass.min(queries[i], q - 1), cutlass.min(first + j, vectors - 1)
+                    more = metrics.add_squares(rSums[i], gQ[None, inside])
+                    rSums[i] = cutlass.select_(first + j < vectors, more, rSums[i])
+        for i in cutlass.range_constexpr(2):
+            rSums[i] = cute.arch.warp_reduction_sum(rSums[i], threads_in_group=QUAD)
+    return [metrics.term_of(rSums[i], variant.metric) for i in range(2)]
+
+
+@cute.jit
+def multiply(pipe: Pipeline, turn: Int32, variant: cutlass.Constexpr[Variant]) -> cute.Tensor:
+    """This thread's part of the next tile, `by_query`, with the corpus's terms applied."""
+    tiled_mma = make_tiled_mma(variant)
+    wg_mma = tiled_mma.get_slice(warpgroup_index() * WARPGROUP)
+    tCrQ = tiled_mma.make_fragment_A(wg_mma.partition_A(pipe.sQ))  # descriptors, not numbers
+    tCrC = tiled_mma.make_fragment_B(wg_mma.partition_B(pipe.sC))
+    tCrX = cute.make_rmem_tensor(tiled_mma.partition_shape_C((variant.tile_m, TILE_N)), Float32)
+
+    before = Int32(0)
+    for block in cutlass.range(pipe.blocks, unroll=1):
+        stage = wait_until_full(pipe.operands, turn * pipe.blocks + block, variant.stages)
+        query_stage = stage if pipe.blocks > variant.stages else block
+        warpgroup.fence()
+        for i in cutlass.range_constexpr(TILE_K // MMA_K):
+            tiled_mma.set(warpgroup.Field.ACCUMULATE, block + i > 0 if i == 0 else True)
+            a, b = tCrQ[None, None, i, query_stage], tCrC[None, None, i, stage]
+            cute.gemm(tiled_mma, tCrX, a, b, tCrX)
+        warpgroup.commit_group()
+        warpgroup.wait_group(1)  # this block's products run on; the block before is finished
+        if block > 0:
+            arrive(pipe.operands.empty + before)
+        before = stage
+    warpgroup.wait_group(0)
+    arrive(pipe.operands.empty + before)
+
+    if cutlass.const_expr(variant.metric != "dot"):
+        stage = wait_until_full(pipe.terms, turn, TERM_STAGES)
+        same_for_all_queries = cute.make_layout((variant.tile_m, TILE_N), stride=(0, 1))
+        sTerms = cute.make_tensor(pipe.sTerms[None, stage].iterator, same_for_all_queries)
+        tCsTerms = tiled_mma.get_slice(cute.arch.thread_idx()[0]).partition_C(sTerms)
+        tCrTerms = cute.make_fragment_like(by_query(tCsTerms)[0, None])
+        cute.autovec_copy(by_query(tCsTerms)[0, None], tCrTerms)
+        x = by_query(tCrX)
+        for j in cutlass.range_constexpr(cute.size(tCrTerms)):
+            for i in cutlass.range_constexpr(2):
+                x[i, j] = metrics.with_corpus_term(x[i, j], tCrTerms[j], variant.metric)
+        arrive(pipe.terms.empty + stage)
+    return by_query(tCrX)
