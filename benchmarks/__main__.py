@@ -9,13 +9,14 @@ import torch
 from rich.console import Console
 from rich.markdown import Markdown
 
+from benchmarks.knn import suite as knn
 from benchmarks.topk import page, race, suites, tables
 from benchmarks.topk.cases import CASES, DTYPES, Case
 from benchmarks.topk.peers import PEERS
 from benchmarks.topk.processes import side_by_side
 from course_lib.topk.arguments import BACKENDS
 
-NAMES = ["race", *suites.SUITES]
+NAMES = ["race", *suites.SUITES, "knn"]
 WARM_UP_SECONDS = 600
 
 
@@ -65,11 +66,13 @@ def main(arguments: list[str] | None = None) -> int:
         return 0
     contenders = race.contenders(options.peers, options.backend)
     if options.warm_up != "skip":
-        others = [name for name in options.suites if name != "race"]
+        others = [name for name in options.suites if name in suites.SUITES]
         print("compiling", file=sys.stderr)
         side_by_side(suites.warm_up_tasks(others, options.backend), WARM_UP_SECONDS)
         if "race" in options.suites:
             side_by_side(race.warm_up_tasks(contenders, options.cases), WARM_UP_SECONDS)
+        if "knn" in options.suites:
+            side_by_side(knn.warm_up_tasks(), WARM_UP_SECONDS)
     if options.warm_up == "only":
         return 0
 
@@ -79,6 +82,9 @@ def main(arguments: list[str] | None = None) -> int:
         if name == "race":
             page.save(record := race.run(contenders, options.cases), path)
             report = f"{tables.race_cases(record)}\n\n{tables.race_summary(record)}"
+        elif name == "knn":
+            page.save(record := knn.run(), path)
+            report = knn.report(record)
         else:
             page.save(record := suites.run(name, options.backend), path)
             report = tables.suite_report(name, record)

@@ -1,0 +1,1 @@
+"""`course_lib.topk.knn` beside the other ways to do its job."""

@@ -1,0 +1,119 @@
+"""Time and check `knn` on every case, and lay the record out as tables."""
+
+import contextlib
+import itertools
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from benchmarks.knn import peers
+from benchmarks.knn.corpora import HARD, Case, cases
+from benchmarks.topk.fingerprints import fingerprints
+from benchmarks.topk.processes import Task
+from benchmarks.topk.tables import figure, mean, problems, provenance, table
+from course_lib.teaching import stopwatch
+from course_lib.topk import explain_knn, knn
+
+Row = dict[str, Any]
+
+CHECKED = 16  # queries of each case, against fp64
+WARMERS = 12  # processes that share the compiling
+
+
+def problem(case: Case, queries: Tensor, corpus: Tensor, indices: Tensor) -> str:
+    """What is wrong with some of the answers. Scores closer than fp32 can tell may swap."""
+    x, y, indices = queries[-CHECKED:].double(), corpus.double(), indices[-CHECKED:].long()
+    if indices.shape != (len(x), case.k) or (indices.sort().values.diff() == 0).any():
+        return "missing or repeated indices"
+    if case.metric == "cosine":
+        x, y = (torch.nn.functional.normalize(rows) for rows in (x, y))
+    scores = x @ y.T - (y.square().sum(1) / 2 if case.metric == "l2" else 0)
+    slack = 1e-5 * x.norm(dim=1, keepdim=True) * y.norm(dim=1).max()
+    kth = scores.topk(case.k).values[:, -1:]
+    return "not the nearest" if (scores.gather(1, indices) < kth - slack).any() else ""
+
+
+def in_a_graph(case: Case, make: Callable[..., Any], queries: Tensor, corpus: Tensor) -> float:
+    """Each call is followed by an ordinary kernel, so that two of ours cannot overlap."""
+    search, counter = make(case, corpus), queries.new_zeros(1)
+    both = stopwatch.graph_us(lambda x: (search(x), counter.add_(1)), [queries] * 4, 20)
+    return both - stopwatch.graph_us(lambda x: counter.add_(1), [queries] * 100, 1)
+
+
+def eagerly(case: Case, make: Callable[..., Any], queries: Tensor, corpus: Tensor) -> float:
+    """The corpus is one row shorter at every call, so a peer's norms are part of the call."""
+    sizes = itertools.count(case.n, -1)
+    return stopwatch.eager_us(lambda x: make(case, corpus[: next(sizes)])(x), queries, 50, 3)
+
+
+def measure(case: Case) -> Row:
+    torch.manual_seed(0)
+    queries, corpus = case.data()
+    timer = eagerly if case.group == "eager" else in_a_graph
+    row: Row = {"ours": round(timer(case, peers.ours, queries, corpus), 1)}
+    torch.cuda.reset_peak_memory_stats()
+    _values, indices = knn(queries, corpus, case.k, metric=case.metric)
+    extra = torch.cuda.max_memory_allocated() - torch.cuda.memory_allocated()
+    row["extra_mb"], row["problem"] = round(extra / 1e6, 2), problem(case, queries, corpus, indices)
+    row["kernel"] = explain_knn(queries, corpus, case.k, metric=case.metric).kernel
+    for name, make in peers.installed().items() if case.group != "hard" else ():
+        search = make(case, corpus)
+        if search and not problem(case, queries, corpus, search(queries)):
+            row.setdefault("peers", {})[name] = round(timer(case, make, queries, corpus), 1)
+    return row
+
+
+def compile_kernels(chosen: list[Case], pipe: Connection) -> None:
+    for case in chosen:
+        queries, corpus = replace(case, kind="normal").data()
+        for make in (peers.ours, *peers.installed().values()):
+            with contextlib.suppress(Exception):  # reported when the case is measured
+                make(case, corpus)(queries)  # type: ignore[misc]
+
+
+def warm_up_tasks() -> list[Task]:
+    """Tasks that fill the kernel caches."""
+    wanted = [case for case in cases() if case.group != "hard"]
+    return [(compile_kernels, wanted[share::WARMERS]) for share in range(WARMERS)]
+
+
+def run() -> dict[str, Any]:
+    """The record: the machine, and a result for each case."""
+    print(f"measuring knn: {len(cases())} cases", file=sys.stderr)
+    results = [{"group": c.group, "case": c.shape, "kind": c.kind} | measure(c) for c in cases()]
+    return {"machine": stopwatch.machine(), "sources": fingerprints(), "results": results}
+
+
+def speed_up(row: Row) -> float | None:
+    return (
+        min(row["peers"].values()) / row["ours"] if "peers" in row and not row["problem"] else None
+    )
+
+
+def report(record: dict[str, Any]) -> str:
+    """A table for each group. A hard corpus is compared with normal data of its shape."""
+    results, parts = record["results"], [provenance(record, ["kernels of knn"])]
+    normal = {row["case"]: row["ours"] for row in results if row["group"] == "race"}
+    for group, members in itertools.groupby(results, lambda row: row["group"]):
+        rows = list(members)
+        if group == "hard":
+            ratios = {(row["case"], row["kind"]): row["ours"] / normal[row["case"]] for row in rows}
+            shapes = dict.fromkeys(row["case"] for row in rows)
+            lines = [[s, *(figure(ratios[s, kind], "x") for kind in HARD)] for s in shapes]
+            parts.append(table(["time, against normal data", *HARD], lines))
+            continue
+        names = list(dict.fromkeys(name for row in rows for name in row.get("peers", ())))
+        lines = [
+            [row["case"], figure(row["ours"])]
+            + [figure(row.get("peers", {}).get(name)) for name in names]
+            + [figure(speed_up(row), "x"), figure(row["extra_mb"])]
+            for row in rows
+        ]
+        lines.append(["geometric mean", "", *[""] * len(names), mean(map(speed_up, rows)), ""])
+        parts.append(table([f"{group}, µs", "ours", *names, "speed-up", "our extra MB"], lines))
+    return "\n\n".join(parts + problems(results))
