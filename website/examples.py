@@ -67,7 +67,9 @@ def _uses(examples: Iterable[Example]) -> Iterator[tuple[tuple[str, int], Exampl
                         exec(ast.unparse(node), imported)
             for node in nodes:
                 if (thing := _meaning(node, imported)) is not None:
-                    yield (ast.unparse(node).rpartition(".")[2], id(thing)), example
+                    name = ast.unparse(node).rpartition(".")[2]
+                    if "show_source(" not in example.code or name == "show_source":  # else a quote
+                        yield (name, id(thing)), example
 
 
 class Examples:

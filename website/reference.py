@@ -37,6 +37,9 @@ def _function(thing: Any) -> Any:
 def _signature(thing: Any, *, method: bool = False) -> str:
     try:
         signature = inspect.signature(thing)
+        if type(thing).__module__.startswith("course_lib"):  # as `size`, which also takes a mode
+            answer = signature.return_annotation
+            signature = inspect.signature(thing.__call__).replace(return_annotation=answer)
     except (TypeError, ValueError):
         return ""
     kept = [p for p in signature.parameters.values() if not method or p.name not in ("self", "cls")]
@@ -99,8 +102,7 @@ def _entry(module: ModuleType, name: str, examples: Examples, root: Path) -> str
         kind, heading, members = "class", name + _signature(thing), list(_members(thing))
         parts = [_markdown(inspect.cleandoc(thing.__doc__ or ""))]
     elif function:
-        ours = type(thing).__module__.startswith("course_lib")  # as `size`, which also takes a mode
-        kind, heading = "function", name + _signature(thing.__call__ if ours else function)
+        kind, heading = "function", name + _signature(getattr(thing, "fn", thing))
         parts = [_markdown(inspect.getdoc(function) or "")]
     else:
         kind, heading, parts = "data", name, _constant(module.__name__, name, thing)

@@ -54,7 +54,15 @@ def to_cute(layout: Layout | SwizzledLayout | Swizzle) -> Any:
 
 
 def from_cute(layout: Any) -> Any:
-    """The course's layout or swizzle for one of the DSL's. Its numbers must be static."""
+    """The course's layout or swizzle for one of the DSL's. Its numbers must be static.
+
+    ```python
+    @cute.jit
+    def compare():
+        theirs = cute.coalesce(to_cute(Layout((2, 3), (1, 2))))
+        print(from_cute(theirs) == Layout(6, 1))  # True
+    ```
+    """
     import cutlass.cute as cute
 
     def convert(leaf: Any) -> Any:

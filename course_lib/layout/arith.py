@@ -164,7 +164,11 @@ def stride_text(stride: Any) -> str:
 
 
 def as_tuple(value: Any) -> Any:
-    """`value` with every `ArithTuple` in it turned into a plain tuple."""
+    """`value` with every `ArithTuple` in it turned into a plain tuple.
+
+    >>> as_tuple(2 * E(0) + 3 * E(1))
+    (2, 3)
+    """
     return tuple(map(as_tuple, value)) if isinstance(value, _SEQUENCES) else value
 
 

@@ -23,12 +23,20 @@ KEEP_ALL = slice(None)
 
 
 def is_tuple(value: object) -> TypeGuard[Sequence[Any]]:
-    """Whether `value` nests. Lists count as tuples."""
+    """Whether `value` nests. Lists count as tuples.
+
+    >>> is_tuple((4, 2)), is_tuple(4)
+    (True, False)
+    """
     return isinstance(value, (tuple, list))
 
 
 def wrap(value: Any) -> tuple[Any, ...]:
-    """A tuple as it is, and anything else as a tuple of one."""
+    """A tuple as it is, and anything else as a tuple of one.
+
+    >>> wrap(4), wrap((4, 2))
+    ((4,), (4, 2))
+    """
     return tuple(value) if isinstance(value, (tuple, list)) else (value,)
 
 
@@ -64,19 +72,31 @@ def unflatten(values: Iterable[Any], profile: Any) -> Any:
 
 
 def transform_leaf(function: Callable[..., Any], nested: Any, *others: Any) -> Any:
-    """`function` applied to each leaf, together with the matching parts of `others`."""
+    """`function` applied to each leaf, together with the matching parts of `others`.
+
+    >>> transform_leaf(lambda n: 2 * n, (4, (2, 3)))
+    (8, (4, 6))
+    """
     if isinstance(nested, (tuple, list)):
         return tuple(transform_leaf(function, *row) for row in zip(nested, *others, strict=True))
     return function(nested, *others)
 
 
 def product(shape: Shape) -> int:
-    """The product of all the leaves."""
+    """The product of all the leaves.
+
+    >>> product((4, (2, 3)))
+    24
+    """
     return shape if type(shape) is int else math.prod(leaves(shape))
 
 
 def product_each(shape: Shape) -> tuple[int, ...]:
-    """The size of each top-level mode."""
+    """The size of each top-level mode.
+
+    >>> product_each((4, (2, 3)))
+    (4, 6)
+    """
     return tuple(map(product, wrap(shape)))
 
 

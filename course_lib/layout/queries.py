@@ -50,13 +50,21 @@ def _mode(value: Any, position: int) -> Any:
 
 @Query
 def get(value: Any) -> Any:
-    """A mode of a tuple, layout or tensor: `get(x, mode=(1, 0))`."""
+    """A mode of a tuple, layout or tensor: `get(x, mode=(1, 0))`.
+
+    >>> get(Layout((4, (2, 3))), mode=(1, 0))
+    Layout(2, 4)
+    """
     return value
 
 
 @Query
 def shape(value: Any) -> Nested:
-    """The shape of a layout or tensor. A shape stands for itself."""
+    """The shape of a layout or tensor. A shape stands for itself.
+
+    >>> shape(Layout((4, (2, 3)))), shape(Layout((4, (2, 3))), mode=1)
+    ((4, (2, 3)), (2, 3))
+    """
     return shape_of(value)
 
 

@@ -10,7 +10,11 @@ from course_lib.layout.swizzle import SwizzledLayout
 
 
 def is_slice(coord: Coord) -> bool:
-    """Whether any part of the coordinate is `None` or `:`."""
+    """Whether any part of the coordinate is `None` or `:`.
+
+    >>> is_slice((None, 2)), is_slice((1, 2))
+    (True, False)
+    """
     return any(map(keeps_mode, leaves(coord)))
 
 

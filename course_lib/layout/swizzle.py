@@ -104,5 +104,9 @@ class SwizzledLayout:
 
 
 def is_layout(value: Any) -> bool:
-    """Whether `value` is a layout, plain or swizzled."""
+    """Whether `value` is a layout, plain or swizzled.
+
+    >>> is_layout(Layout(4)), is_layout((4, 1))
+    (True, False)
+    """
     return isinstance(value, Layout | SwizzledLayout)

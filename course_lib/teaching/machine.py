@@ -70,6 +70,7 @@ def cute_way(works: bool, on_gpu: bool) -> str:
 
 
 def gpu_suits_the_dsl() -> bool:
+    """Whether there is a GPU that the CuTe DSL compiles for: sm_80 or later."""
     return has_gpu() and sys.modules["torch"].cuda.get_device_capability() >= (8, 0)
 
 

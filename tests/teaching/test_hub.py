@@ -249,6 +249,7 @@ def test_a_class_from_the_first_sign_in_to_the_last_account(server, browser, cou
         assert passed == {(ANA, "best_index"), (BO, "who_wins")}
         assert {row["learner"] for row in rows} == {ANA, BO, CY}
 
+    (files[ANA].parents[2] / "random.py").write_text("raise SystemExit")  # must not lock her out
     # Again, with a certificate, and with Bo off the list.
     pem, key = server.top / "hub.pem", server.top / "hub.key"
     make = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1"]

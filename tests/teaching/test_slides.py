@@ -137,13 +137,14 @@ def test_every_slide_fits_the_screen_legibly_and_no_picture_is_stretched(show):
 @pytest.mark.slow
 def test_notes_are_in_the_speakers_window_and_never_on_the_screen(show):
     page = show(catalog.lessons(["01"])[0])
+    page.keyboard.press("ArrowRight")
     with page.expect_popup() as opened:
         page.keyboard.press("s")
     speaker = opened.value
-    speaker.wait_for_selector("#current-slide iframe")
+    speaker.frame_locator("#current-slide iframe").locator(".ready section.present").wait_for()
     page.keyboard.press("ArrowRight")
     note = page.locator(".present .notes p").first.text_content()
     speaker.locator(".speaker-controls-notes").get_by_text(note).wait_for(timeout=180_000)
-    assert page.locator(".present h2").inner_text() == cut(read(LESSON))[1].heading
+    assert page.evaluate("Reveal.getIndices().h") == 2
     assert not page.locator(".notes:visible, .speaker-notes:visible").count()
     speaker.close()

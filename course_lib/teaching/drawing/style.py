@@ -20,7 +20,11 @@ DPI = 90
 
 
 def tint(colour: str, strength: float = 0.5) -> str:
-    """`colour` thinned with white, so that dark text can stand on it."""
+    """`colour` thinned with white, so that dark text can stand on it.
+
+    >>> tint("#000000", 0.5)
+    '#808080'
+    """
     red, green, blue = (1 - strength * (1 - channel) for channel in to_rgb(colour))
     return to_hex((red, green, blue))
 

@@ -11,7 +11,8 @@ from traitlets.config import Config
 
 from course_lib.teaching import confinement
 
-_SERVER = [sys.executable, "-m", "course_lib.teaching.hub.attendee"]
+_SERVER = [sys.executable, "-P", "-m", "course_lib.teaching.hub.attendee"]
+"""Without -P, an attendee who saved a `random.py` could never start their server again."""
 
 
 def as_attendee(uid: int, gid: int, *options: str) -> list[str]:

@@ -68,6 +68,8 @@ def serve(
 
     hub.create()
     with _in_charge_of(hub):
+        if not (hub.folder / "jupyterhub-proxy.pid").exists():  # else JupyterHub ends that proxy
+            socket.create_server((ip, port)).close()  # says so plainly if the port is taken
         try:
             accounts = [attendee.account for attendee in hub.admit(listed)]
             host = "127.0.0.1" if ip == "127.0.0.1" else socket.getfqdn()

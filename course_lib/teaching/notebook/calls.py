@@ -114,7 +114,11 @@ def _show_code(code: str) -> None:
 
 
 def solution(name: str) -> None:
-    """Show the answer, and why it works."""
+    """Show the answer, and why it works.
+
+    >>> solution("who_wins")  # doctest: +ELLIPSIS
+    \"""Say what top-k returns (solution)...
+    """
     _show_code(catalog.find(name).solution())
 
 

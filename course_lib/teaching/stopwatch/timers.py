@@ -23,7 +23,12 @@ MOST_COPIES = 4096  # inputs under about 25 KB would need more to leave the L2, 
 
 
 def same_layout_copy(input: Tensor) -> Tensor:
-    """A copy in new memory with the same strides and offset; `clone` would close the gaps."""
+    """A copy in new memory with the same strides and offset; `clone` would close the gaps.
+
+    >>> import torch
+    >>> same_layout_copy(torch.zeros(4, 6)[:, ::2]).stride()
+    (6, 2)
+    """
     storage = input.untyped_storage().clone()
     return input.new_empty(0).set_(storage, input.storage_offset(), input.shape, input.stride())
 
