@@ -22,17 +22,25 @@ def ptx(CODE: tl.constexpr, address: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
+def count_by_atomics(digits: tl.tensor, mask: tl.tensor) -> tl.tensor:
+    """There must be a digit for each thread: the copies of a smaller tile would all be counted."""
+    start = ptx("{ .shared .align 4 .u32 bins[257]; mov.u32 $0, bins; }", tl.program_id(0))
+    bins = start + 4 * tl.arange(0, 256)
+    ptx("st.shared.u32 [$1], 0;", bins)
+    ptx("st.shared.u32 [$1], 0;", start + 4 * 256)  # where the masked digits go
+    tl.debug_barrier()
+    ptx("red.shared.add.u32 [$1], 1;", start + 4 * tl.where(mask, digits, 256))
+    tl.debug_barrier()
+    histogram = ptx("ld.shared.u32 $0, [$1];", bins)
+    tl.debug_barrier()
+    return histogram
+
+
+@triton.jit
 def count_bytes(digits: tl.tensor, mask: tl.tensor) -> tl.tensor:
-    """`tl.histogram(digits, 256, mask)`, for at least as many digits as the block has threads."""
-    if needs_ptx():
-        start = ptx("{ .shared .align 4 .u32 bins[257]; mov.u32 $0, bins; }", tl.program_id(0))
-        bins = start + 4 * tl.arange(0, 256)
-        ptx("st.shared.u32 [$1], 0;", bins)
-        tl.debug_barrier()
-        ptx("red.shared.add.u32 [$1], 1;", start + 4 * tl.where(mask, digits, 256))  # 256: no bin
-        tl.debug_barrier()
-        histogram = ptx("ld.shared.u32 $0, [$1];", bins)
-        tl.debug_barrier()
+    """`tl.histogram(digits, 256, mask)`."""
+    if needs_ptx() and digits.numel >= tl.extra.cuda.num_threads():
+        histogram = count_by_atomics(digits, mask)
     else:
         histogram = tl.histogram(digits, 256, mask=mask)
     return histogram

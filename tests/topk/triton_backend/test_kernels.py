@@ -7,6 +7,9 @@ from hypothesis import strategies as st
 
 pytest.importorskip("triton")
 
+import triton
+import triton.language as tl
+
 from course_lib.examples import networks, selection
 from course_lib.teaching import hard_inputs
 from course_lib.teaching.judge import fault
@@ -14,6 +17,7 @@ from course_lib.teaching.triton_checks import simulated_gpu, trace
 from course_lib.topk import triton_backend
 from course_lib.topk.arguments import DTYPES
 from course_lib.topk.triton_backend import (
+    counting,
     long_sort,
     merge,
     network,
@@ -59,6 +63,21 @@ def test_the_digits_of_keys_order_as_the_keys_do():
         digits = [selection.try_digit_of(keys, place).tolist() for place in range(4)]
     spelled = list(zip(*digits, strict=True))
     assert spelled == sorted(set(spelled))
+
+
+@triton.jit
+def count_kernel(digits, histogram, n, N: tl.constexpr):
+    i = tl.arange(0, N)
+    tl.store(histogram + tl.arange(0, 256), counting.count_by_atomics(tl.load(digits + i), i < n))
+
+
+@pytest.mark.parametrize("capability", [80, 90])
+def test_the_histogram_that_older_tritons_get_in_ptx_counts_each_digit_once(capability):
+    digits = torch.randint(256, (512,), generator=torch.Generator().manual_seed(0)).int()
+    histogram = torch.zeros(256, dtype=torch.int32)
+    with simulated_gpu(capability):
+        count_kernel[(1,)](digits, histogram, 500, 512)
+    assert histogram.tolist() == digits[:500].bincount(minlength=256).tolist()
 
 
 @pytest.fixture
