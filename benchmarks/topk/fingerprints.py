@@ -13,6 +13,7 @@ PACKAGE = Path(course_lib.topk.__file__).parent
 PARTS = {
     "CuTe kernels": ["cute_backend", "cute_helpers", "formats.py", "ranges.py"],
     "Triton kernels": ["triton_backend", "triton_helpers", "ranges.py"],
+    "kernels of sample": ["sampling"],
     "kernels of knn": ["neighbours", "cute_helpers/keys.py"],
     "code that launches them": [
         f"{name}.py"

@@ -11,19 +11,25 @@ from course_lib.topk.rows import (
     normalise_dim,
     unflatten_last_dim,
 )
+from course_lib.topk.sampling import explain_sample, sample
 from course_lib.topk.sharded import topk_sharded
+from course_lib.topk.varlen import explain_varlen, topk_varlen
 
 __all__ = [
     "Explanation",
     "explain",
     "explain_knn",
+    "explain_sample",
+    "explain_varlen",
     "flatten_last_dim",
     "knn",
     "last_dim_row_major_ok",
     "normalise_dim",
     "override",
+    "sample",
     "topk",
     "topk_ragged",
     "topk_sharded",
+    "topk_varlen",
     "unflatten_last_dim",
 ]

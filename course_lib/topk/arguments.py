@@ -19,20 +19,21 @@ DTYPES = FLOATS + INTEGERS
 BACKENDS = ("cute", "triton", "reference")  # fastest first
 
 
-def _wrong_type(name: str, expected: str, value: object) -> TypeError:
-    return TypeError(f"topk(): argument '{name}' must be {expected}, not {type(value).__name__}")
+def _wrong_type(name: str, expected: str, value: object, function: str = "topk") -> TypeError:
+    kind = type(value).__name__
+    return TypeError(f"{function}(): argument '{name}' must be {expected}, not {kind}")
 
 
-def as_int(name: str, value: Any) -> int:
+def as_int(name: str, value: Any, function: str = "topk") -> int:
     """`value` as an int. NumPy's integers and one-element integer tensors count; bools do not."""
     if isinstance(value, bool):
-        raise _wrong_type(name, "int", value)
+        raise _wrong_type(name, "int", value, function)
     if isinstance(value, (int, torch.SymInt)):
         return value  # type: ignore[return-value]
     try:
         return operator.index(value)
     except TypeError:
-        raise _wrong_type(name, "int", value) from None
+        raise _wrong_type(name, "int", value, function) from None
 
 
 def check_types(input: Any, k: Any, dim: Any, largest: Any, sorted: Any) -> tuple[int, int]:

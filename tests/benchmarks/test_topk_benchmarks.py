@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from benchmarks.__main__ import main
-from benchmarks.topk import calls, fingerprints, page, suites, tables
+from benchmarks.topk import calls, fingerprints, page, serving, suites, tables
 from benchmarks.topk.cases import CASES, Case
 from benchmarks.topk.contender import Result, wrong_values
 from benchmarks.topk.standings import standings
@@ -111,6 +111,12 @@ def test_every_way_of_calling_gives_the_answer_of_torch(way):
     assert calls.disagreement(way, None, "cpu") == ""
 
 
+def test_the_torch_sampler_keeps_to_the_same_filters():
+    logits = torch.tensor([0.1, 0.5, 0.3, 0.1]).log().expand(500, 4) * serving.TEMPERATURE
+    drawn = [set(serving.sample_in_torch(logits, k, 0.6).flatten().tolist()) for k in (0, 2)]
+    assert drawn == [{1, 2}, {1}]
+
+
 def test_a_peer_may_break_ties_but_not_miss_a_value():
     x = torch.tensor([[3.0, 1.0, 3.0, 2.0]])
     verdicts = [
@@ -123,7 +129,7 @@ def test_a_peer_may_break_ties_but_not_miss_a_value():
 def test_every_trial_can_be_built_and_is_judged():
     assert [Case.named(case.name) for case in CASES] == CASES
     everything = [trial for suite in suites.SUITES.values() for trial in suite.trials()]
-    everything = [trial for trial in everything if isinstance(trial, Trial)]
+    everything = [trial for trial in everything if type(trial) is Trial]
     for trial in {replace(t, group="", rows=5, n=40, k=3) for t in everything}:
         assert suites.verdict(trial, trial.input("cpu"), None)["problem"] == "", trial
 

@@ -20,6 +20,7 @@ NOT_PYTORCHS = "--kernel-name-exclude=kns=_ZN"  # only C++ kernels have such nam
         "cute/every_kernel.py",
         "triton_backend/every_triton_kernel.py",
         "neighbours/every_knn_kernel.py",
+        "sampling/every_sampling_kernel.py",
     ],
 )
 def test_the_kernels_are_clean(name, tool):

@@ -86,14 +86,16 @@ def graph_us(
     return statistics.median(replay_us(graph, len(inputs), budget_ms))
 
 
-def between_us(call: Callable[[Tensor], Any], inputs: Sequence[Tensor]) -> float:
+def between_us(
+    call: Callable[[Tensor], Any], inputs: Sequence[Tensor], budget_ms: float = 40
+) -> float:
     """The microseconds that `call` adds to a chain of ordinary kernels, as in a model.
 
     Calls that follow each other can overlap by dependent launch. Here a tiny kernel parts them.
     """
     tally = torch.zeros(1, device=inputs[0].device)
-    with_calls = graph_us(lambda input: (tally.add_(1), call(input)), inputs)
-    return with_calls - graph_us(lambda _: tally.add_(1), inputs)
+    with_calls = graph_us(lambda input: (tally.add_(1), call(input)), inputs, budget_ms)
+    return with_calls - graph_us(lambda _: tally.add_(1), inputs, budget_ms)
 
 
 def eager_us(call: Callable[[T], Any], input: T, calls: int = 100, repeats: int = 5) -> float:

@@ -1,0 +1,1 @@
+"""The CuTe kernels of `sample`. `draw.py` is the place to start."""
