@@ -63,10 +63,10 @@ def triton_way(works: bool, on_gpu: bool) -> str:
 
 
 def cute_way(works: bool, on_gpu: bool) -> str:
-    """How CuTe exercises are checked. The simulator needs no DSL."""
+    """How CuTe exercises are checked."""
     if not works:
-        return "simulated only"
-    return "simulated, and on the GPU" if on_gpu else "simulated and compiled"
+        return "skipped"
+    return "simulated, and on the GPU" if on_gpu else "compiled and simulated"
 
 
 def gpu_suits_the_dsl() -> bool:

@@ -25,8 +25,10 @@ from course_lib.examples.ladder.tiles import THREADS, WARP, allocate, thread
 def counts_before(counts: cute.Tensor) -> list[Int32]:
     """For each of this lane's 4 neighbouring bins, the total of all the bins before it."""
     lane = cute.arch.lane_idx()
-    bins = cute.local_tile(counts, (BINS_A_LANE,), (lane,))
-    mine = [bins[i] for i in range(BINS_A_LANE)]
+    loaded = cute.make_rmem_tensor(BINS_A_LANE, Int32)
+    for i in cutlass.range(BINS_A_LANE, unroll=1):
+        loaded[i] = counts[BINS_A_LANE * lane + i]
+    mine = [loaded[i] for i in range(BINS_A_LANE)]
     earlier_lanes = warp_scan(sum(mine)) - sum(mine)
     return list(accumulate([earlier_lanes, *mine[:-1]]))
 

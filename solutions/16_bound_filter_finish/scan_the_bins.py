@@ -2,7 +2,7 @@
 
 Read one at a time, the layout (32, 4):(4, 1) uses 8 banks, so each of four reads
 takes four turns. As one vector it takes four turns in all, each using every bank.
-A compiler sometimes joins such reads by itself; `load()` does not leave it to luck.
+A compiler may join four reads that are written out; `load()` leaves less to luck.
 """
 
 from itertools import accumulate

@@ -15,7 +15,6 @@ from course_lib.lessons.l19_capstone import drop_in as capstone
 from course_lib.lessons.l19_capstone.cases import hard_cases
 from course_lib.teaching import catalog, hard_inputs, machine, material
 from course_lib.teaching.judge import fault
-from course_lib.teaching.simulator.loader import load_module
 
 DEVICE = "cuda" if machine.has_gpu() else "cpu"
 
@@ -51,7 +50,7 @@ def test_the_library_serves_what_a_kernel_cannot(mine):
 
 
 def test_the_cute_kernel_is_sized_for_a_card_with_less_shared_memory(monkeypatch):
-    in_cute = load_module("course_lib.examples.capstone.in_cute")
+    in_cute = pytest.importorskip("course_lib.examples.capstone.in_cute")
     card = in_cute.rules.Card("sm_86", 82, clusters=False, shared_bytes=100 * 1024)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)

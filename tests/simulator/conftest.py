@@ -1,4 +1,4 @@
-"""The kernels that these tests run are in kernels/. Each file is loaded twice over."""
+"""The CuTe kernels that these tests run are in kernels/."""
 
 import functools
 from pathlib import Path
@@ -7,22 +7,19 @@ import pytest
 
 from course_lib.teaching.checking.runner import import_file
 from course_lib.teaching.cute_checks.device import gpu_runs_dsl
-from course_lib.teaching.simulator.loader import load_file
 
 KERNELS = Path(__file__).parent / "kernels"
 collect_ignore = ["kernels"]
 
 
 @pytest.fixture(scope="session")
-def simulated():
-    """The simulator's copy of a file of kernels, by its stem."""
-    return functools.cache(lambda name: load_file(KERNELS / f"{name}.py"))
+def dsl():
+    return pytest.importorskip("cutlass")
 
 
 @pytest.fixture(scope="session")
-def real():
-    """The same file, imported with the real DSL."""
-    pytest.importorskip("cutlass")
+def kernels(dsl):
+    """A file of kernels, by its stem."""
     return functools.cache(lambda name: import_file(KERNELS / f"{name}.py"))
 
 

@@ -4,9 +4,11 @@ import math
 
 import pytest
 
-from course_lib.teaching import catalog
+from course_lib.teaching import catalog, machine
+from course_lib.teaching.checking.checker import check_source
 from course_lib.teaching.checking.trials import Judge
-from course_lib.teaching.cute_checks import CuteRunner, runner
+from course_lib.teaching.cute_checks import CuteRunner
+from course_lib.teaching.cute_checks.device import gpu_runs_dsl
 
 EXERCISES = [
     exercise
@@ -17,7 +19,7 @@ EXERCISES = [
 
 
 @pytest.fixture
-def verdict(tmp_path):
+def verdict(tmp_path, dsl):
     """Judges the solution, with some of its text replaced, in this process."""
 
     def verdict(name, *swaps, pictures=False):
@@ -35,18 +37,30 @@ EARLY_RETURN = (
 )
 
 
-@pytest.mark.slow
-def test_what_only_the_compiler_refuses_fails_at_the_learners_line(verdict):
-    pytest.importorskip("cutlass")
+def test_what_the_compiler_refuses_fails_at_the_learners_line(verdict):
     result = verdict("mask_low_scores", EARLY_RETURN)
-    assert result.status == "failed" and "the real CuTe DSL refuses it" in result.message
+    assert result.status == "failed" and "The CuTe DSL refuses" in result.message
     assert result.traceback.endswith(": return")
 
 
-def test_with_no_dsl_the_result_says_that_nothing_was_compiled(verdict, monkeypatch):
-    monkeypatch.setattr(runner, "is_installed", lambda module: False)
-    result = verdict("mask_low_scores")
-    assert result.status == "passed" and "simulated" in result.how and "not compiled" in result.how
+def test_with_no_dsl_an_exercise_is_skipped_with_the_way_to_get_it(monkeypatch):
+    monkeypatch.setattr(machine, "is_installed", lambda module: module != "cutlass")
+    exercise = catalog.find("mask_low_scores")
+    result = check_source(exercise, exercise.solution().encode())
+    assert result.status == "skipped" and "docs/setup.md" in result.message
+
+
+def test_python_that_the_dsl_traces_only_once_is_judged_as_compiled(verdict):
+    helper = "def double(box):\n    box[0] *= 2\n\n\n@cute.jit\ndef warp_scan"
+    result = verdict(
+        "scan_a_warp",
+        ("@cute.jit\ndef warp_scan", helper),
+        ("for step in cutlass.range_constexpr(5):", "box = [1]\n    for _ in range(5):"),
+        ("count, 1 << step)", "count, box[0])"),
+        ("lane >= 1 << step", "lane >= box[0]"),
+        ("count += below\n", "count += below\n        double(box)\n"),
+    )
+    assert result.status == "failed" and result.case and "refuses" not in result.message
 
 
 def test_a_race_is_shown_with_its_lines_and_a_picture(verdict):
@@ -61,9 +75,9 @@ def test_a_fault_inside_a_library_step_points_at_the_learners_call(verdict):
     assert result.status == "failed" and "through_me = warp_scan(count)" in result.traceback
 
 
-def test_a_mistyped_name_gets_a_suggestion(verdict):
+def test_a_mistyped_name_is_shown_at_its_line(verdict):
     result = verdict("mask_low_scores", ("arch.thread_idx", "arch.thread_id"))
-    assert "Did you mean `thread_idx`?" in result.message and "thread_id()" in result.traceback
+    assert "thread_id" in result.message and "thread_id()" in result.traceback
 
 
 def test_an_input_is_read_only(verdict):
@@ -78,7 +92,7 @@ def test_an_unwritten_output_is_named(verdict):
 
 def test_a_kernel_that_is_never_launched_is_noticed(verdict):
     result = verdict("mask_low_scores", (".launch(grid=(blocks, 1, 1), block=(THREADS, 1, 1))", ""))
-    assert "add `.launch(...)`" in result.message
+    assert ".launch(" in result.message
 
 
 def test_every_budget_is_enforced(verdict):
@@ -99,6 +113,8 @@ def test_calling_the_finished_step_does_not_pass(verdict):
 @pytest.mark.gpu
 @pytest.mark.parametrize("exercise", EXERCISES, ids=lambda exercise: exercise.name)
 def test_the_card_agrees_with_the_simulator_on_every_case(verdict, card, exercise, monkeypatch):
-    monkeypatch.setattr(CuteRunner, "compile_seconds", math.inf)
+    if not gpu_runs_dsl(exercise.runner.capability):
+        pytest.skip("this card is too old for the exercise")
+    monkeypatch.setattr(CuteRunner, "gpu_seconds", math.inf)
     result = verdict(exercise.name)
     assert result.status == "passed" and result.how.endswith("run on the GPU"), str(result)

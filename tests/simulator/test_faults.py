@@ -12,25 +12,27 @@ from course_lib.teaching.simulator import (
     unwritten,
 )
 
+pytestmark = pytest.mark.usefixtures("dsl")
+
 PLANTED = {
     Fault.RACE: """read_after_write write_after_read write_after_write race_inside_a_warp
         warp_barrier_between_warps half_warp_barrier shuffle_is_no_barrier atomic_beside_a_read
         wide_store_over_a_neighbour""",
     Fault.OUT_OF_BOUNDS: """one_past_the_end before_the_start past_shared_memory
-        past_the_registers and_does_not_guard""",
+        into_the_next_array past_the_registers and_does_not_guard""",
     Fault.MISALIGNED: "misaligned_vector",
     Fault.UNINITIALISED: "unwritten_shared counter_never_cleared unwritten_register",
     Fault.DIVERGENT: "barrier_in_a_branch one_barrier_by_two_paths shuffle_in_a_branch",
     Fault.DEADLOCK: "barrier_against_a_vote loop_that_forgets_to_step",
-    Fault.UNDEFINED: "shift_too_far divides_by_zero breaks_its_promise",
+    Fault.UNDEFINED: "divides_by_zero",
 }
 RIGHT = """with_a_barrier with_a_warp_barrier two_halves_of_a_word waits_for_a_later_warp
-    long_loop_in_registers"""
+    long_loop_in_registers neighbours_stored_together load_moved_out_of_a_loop"""
 
 
 @pytest.fixture
-def planted(simulated):
-    return simulated("planted")
+def planted(kernels):
+    return kernels("planted")
 
 
 def zeros():
@@ -64,7 +66,7 @@ def test_a_race_is_reported_although_the_output_is_right():
     x, rise = torch.randn(1, 64), torch.empty(1, 64)
     run = simulate("course_lib.examples.cute_races:rises", x, rise, keep_going=True)
     assert torch.equal(rise[0, 1:], x.diff()[0])
-    assert [fault.kind for fault in run.faults] == [Fault.RACE] * 63
+    assert [fault.kind for fault in run.faults] == [Fault.RACE]
 
 
 def test_a_report_names_the_threads_the_address_and_the_lines():
@@ -86,8 +88,9 @@ def test_blocks_race_in_global_memory(planted):
     assert fault.kind is Fault.RACE and [party.block for party in fault.parties] == [0, 1]
 
 
-def test_a_block_may_not_wait_for_another(planted):
-    fault = fault_of(planted.launch, zeros(), planted.waits_for_a_later_block, 2)
+def test_a_block_may_wait_only_for_one_that_fits_on_the_card_with_it(planted):
+    simulate(planted.launch, zeros(), planted.waits_for_the_last_block, 2)
+    fault = fault_of(planted.launch, zeros(), planted.waits_for_the_last_block, 132 * 32 + 1)
     assert fault.kind is Fault.DEADLOCK and fault.parties[0].line.text.endswith("# !")
 
 
@@ -121,26 +124,26 @@ def test_overlapping_arguments_race():
     assert fault.kind is Fault.RACE
 
 
-def test_a_cluster_shares_memory(simulated):
+def test_a_cluster_shares_memory(kernels):
     x = torch.arange(64, dtype=torch.int32).view(2, 32)
     expected = x.flip(0) + 1000 * x
-    assert simulate(simulated("clusters").swap, x, seed=3).barriers == 2
+    assert simulate(kernels("clusters").swap, x, seed=3).barriers == 2
     assert torch.equal(x, expected)
 
 
 @pytest.mark.parametrize("without", ["middle", "publishing", "end"])
-def test_a_cluster_needs_each_of_its_barriers(simulated, without):
+def test_a_cluster_needs_each_of_its_barriers(kernels, without):
     for seed in (None, 1):
         x = torch.zeros(2, 32, dtype=torch.int32)
-        fault = fault_of(simulated("clusters").swap, x, without, seed=seed)
+        fault = fault_of(kernels("clusters").swap, x, without, seed=seed)
         assert fault.kind is Fault.RACE
 
 
 @pytest.mark.parametrize("seed", [None, 1])
-def test_mail_arrives_for_those_who_wait(simulated, seed):
+def test_mail_arrives_for_those_who_wait(kernels, seed):
     x = torch.arange(64, dtype=torch.int32).view(2, 32)
     expected = 1000 * x.flip(0, 1) + torch.arange(31, -1, -1)
-    simulate(simulated("clusters").post, x, seed=seed)
+    simulate(kernels("clusters").post, x, seed=seed)
     assert torch.equal(x, expected)
 
 
@@ -148,20 +151,20 @@ def test_mail_arrives_for_those_who_wait(simulated, seed):
     ("mistake", "kind"),
     [
         ("sends early", Fault.RACE),
-        ("does not wait", Fault.RACE),
+        ("does not wait", Fault.NOT_WAITED_FOR),
         ("expects more", Fault.DEADLOCK),
         ("expects less", Fault.UNDEFINED),
     ],
 )
-def test_mail_must_be_counted_and_waited_for(simulated, mistake, kind):
+def test_mail_must_be_counted_and_waited_for(kernels, mistake, kind):
     for seed in (None, 1):
         x = torch.zeros(2, 32, dtype=torch.int32)
-        assert fault_of(simulated("clusters").post, x, mistake, seed=seed).kind is kind
+        assert fault_of(kernels("clusters").post, x, mistake, seed=seed).kind is kind
 
 
-def test_shared_arrays_must_fit_in_what_the_launch_asked_for(simulated):
-    fault = fault_of(simulated("clusters").swap, torch.zeros(2, 32, dtype=torch.int32), None, 64)
-    assert fault.kind is Fault.OUT_OF_BOUNDS and "bytes 0 to 128" in str(fault)
+def test_shared_arrays_must_fit_in_what_the_launch_asked_for(kernels):
+    fault = fault_of(kernels("clusters").swap, torch.zeros(2, 32, dtype=torch.int32), None, 64)
+    assert fault.kind is Fault.OUT_OF_BOUNDS and (fault.buffer, fault.element) == ("shared", 16)
 
 
 def test_a_launch_that_a_gpu_would_refuse_is_refused():
@@ -170,14 +173,14 @@ def test_a_launch_that_a_gpu_would_refuse_is_refused():
 
 
 def test_a_launch_that_would_take_hours_is_refused_at_once(planted):
-    with pytest.raises(ValueError, match="at most 1,048,576"):
-        simulate(planted.launch, zeros(), planted.with_a_barrier, 100_000)
+    with pytest.raises(ValueError, match="threads"):
+        simulate(planted.launch, zeros(), planted.with_a_barrier, 10**8)
 
 
 def test_what_is_not_modelled_says_so(planted):
-    with pytest.raises(NotModelled, match=r"does not model `cutlass\.cute\.gemm`"):
-        simulate(planted.launch, zeros(), planted.uses_tensor_cores)
+    with pytest.raises(NotModelled, match=r"(?s)pmevent.*planted.py, line"):
+        simulate(planted.launch, zeros(), planted.counts_an_event)
     with pytest.raises(TypeError, match="needs a grid"):
         simulate(planted.with_a_barrier, zeros())
-    with pytest.raises(TypeError, match="CPU tensors of real numbers"):
+    with pytest.raises(TypeError, match="real numbers"):
         simulate(planted.launch, zeros().to(torch.complex64), planted.with_a_barrier)

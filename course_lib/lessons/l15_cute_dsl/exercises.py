@@ -245,9 +245,10 @@ LESSON = Lesson(
             """,
             mistakes=[
                 Mistake(
-                    "Indexing reads one element each time. Only `.load()`, on a slice, reads four "
-                    "with one instruction.",
-                    ("vectors[None, which].load()", "vectors[None, which]"),
+                    "A thread's four floats must lie side by side. These are a quarter of a row "
+                    "apart, so each needs a load of its own.",
+                    ("(VECTOR,))", "(cute.size(row) // VECTOR,))"),
+                    ("vectors[None, which]", "vectors[which, None]"),
                 ),
                 Mistake(
                     "The loop counts vectors, and there are a quarter as many of those as floats.",

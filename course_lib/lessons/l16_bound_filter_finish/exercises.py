@@ -25,6 +25,12 @@ from course_lib.teaching.kernel_checks.budgets import traffic_budget
 
 BENCHES, FILTERS = f"{PACKAGE}.benches", f"{PACKAGE}.filters"
 
+A_BIN_AT_A_TIME = (
+    "    loaded = cute.local_tile(counts, (BINS_A_LANE,), (lane,)).load()\n",
+    "    loaded = cute.make_rmem_tensor(BINS_A_LANE, Int32)\n"
+    "    for i in cutlass.range(BINS_A_LANE, unroll=1):\n"
+    "        loaded[i] = counts[BINS_A_LANE * lane + i]\n",
+)
 
 LESSON = Lesson(
     "16_bound_filter_finish",
@@ -164,29 +170,25 @@ LESSON = Lesson(
             """,
             answer=f"{BENCHES}:scan_bins",
             writes=[f"{PACKAGE}.bins:counts_before"],
-            start=Mistake(
-                "",
-                ("(lane,)).load()", "(lane,))"),
-                ("loaded =", "bins ="),
-                ("loaded[i]", "bins[i]"),
-            ),
+            start=Mistake("", A_BIN_AT_A_TIME),
             cases=histogram_cases,
             reference=lambda counts, _: (counts.cumsum(0) - counts).int(),
             budget=cute_checks.bank_conflicts(0),
             hints=(
                 "The first read takes words 0, 4, 8, ..., 124. How many banks is that?",
                 "Shared memory serves a 16-byte read to 8 lanes at a time: all 32 banks, once.",
-                "`load()` the lane's four bins as one vector, and index the result.",
+                "Take the lane's four bins with `cute.local_tile`, `load()` them as one vector, "
+                "and index the result.",
             ),
             why="""
                 Read one at a time, the layout (32, 4):(4, 1) uses 8 banks, so each of four reads
                 takes four turns. As one vector it takes four turns in all, each using every bank.
-                A compiler sometimes joins such reads by itself; `load()` does not leave it to luck.
+                A compiler may join four reads that are written out; `load()` leaves less to luck.
             """,
             mistakes=[
                 Mistake(
-                    "Indexing a tensor reads one word. Lanes 0, 8, 16 and 24 then share a bank.",
-                    ("(lane,)).load()", "(lane,))"),
+                    "A turn of the loop reads one word. Lanes 0, 8, 16 and 24 then share a bank.",
+                    A_BIN_AT_A_TIME,
                 ),
                 Mistake(
                     "Bins 32 apart have no conflicts, but the scan needs a lane's side by side.",

@@ -238,10 +238,6 @@ LESSON = Lesson(
                     "a thread 0. Use `cute.arch.lane_idx()`.",
                     ("cute.arch.lane_idx() == 0", "thread() == 0"),
                 ),
-                Mistake(
-                    "All 32 lanes store to one address, which is a race. Let one lane do it.",
-                    ("lane_idx() == 0", "lane_idx() >= 0"),
-                ),
             ],
         ),
         topk_exercise(

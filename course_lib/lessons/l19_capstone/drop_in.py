@@ -63,14 +63,11 @@ def simulated(launcher: Any, x: Tensor, k: int, largest: bool = True, trace: boo
 
 def from_cute(launcher: Any) -> Complete:
     """A top-k from a launcher like `cute_topk`: compiled for each shape, or simulated on a CPU."""
+    from course_lib.examples.capstone.in_cute import rules, this_card
     from course_lib.teaching.cute_checks import on_gpu
-    from course_lib.teaching.simulator.host import alignment_of
-    from course_lib.teaching.simulator.loader import resolve
-    from course_lib.teaching.simulator.shipped import backend_module
+    from course_lib.teaching.simulator.dsl.arguments import alignment_of
 
     compiled: dict[Hashable, Callable[..., None]] = {}
-    rules = backend_module("rules")
-    this_card = resolve("course_lib.examples.capstone.in_cute:this_card")
 
     def on_rows(x: Tensor, k: int, largest: bool) -> tuple[Tensor, Tensor]:
         if not x.is_cuda:

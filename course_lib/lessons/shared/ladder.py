@@ -8,6 +8,7 @@ tensor([[ 99, 199, 299]])
 from __future__ import annotations
 
 import functools
+import pkgutil
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -45,12 +46,10 @@ def launcher_of(rung: str) -> str:
 
 def buffers(rung: str, x: Tensor, k: int) -> list[Scratch]:
     """The arguments that a rung takes after `x`."""
-    from course_lib.teaching.simulator.loader import resolve
-
     rows, n = x.shape
     needed: list[Scratch] = [Output((rows, k)), Output((rows, k), "int64")]
     if RUNGS.get(rung) == "second_look":
-        groups = resolve(f"{PACKAGE}.second_look:groups_in")(n)
+        groups = pkgutil.resolve_name(f"{PACKAGE}.second_look:groups_in")(n)
         needed += [Scratch((rows, groups)), Scratch((rows, k)), Scratch((rows, k), "int64")]
     return needed
 

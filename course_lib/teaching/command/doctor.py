@@ -68,7 +68,6 @@ PARTS = [
     Part("checker", "checker", _reinstall("hypothesis psutil")),
     Part("matplotlib", "matplotlib_", _reinstall("matplotlib")),
     Part("ipywidgets", "ipywidgets_", _reinstall("ipywidgets")),
-    Part("greenlet", "greenlet_", _reinstall("greenlet")),
     Part("slides", "slides_", _reinstall("sphinx-revealjs nbval"), essential=False),
 ]
 

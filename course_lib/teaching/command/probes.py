@@ -49,22 +49,19 @@ def triton_() -> str:
 
 def cutlass_() -> str:
     import cutlass
+    import torch
     import tvm_ffi  # noqa: F401
-    from cutlass import cute
 
-    @cute.kernel
-    def idle() -> None:
-        cute.arch.sync_threads()
+    from course_lib.teaching.simulator import simulate
 
-    @cute.jit
-    def launch() -> None:
-        idle().launch(grid=(1, 1, 1), block=(32, 1, 1))
-
-    cute.compile(launch, options="--gpu-arch sm_90a")
+    maxima = torch.empty(2)
+    simulate("course_lib.examples.cute_maxima:block_a_row", torch.arange(16.0).view(2, 8), maxima)
+    if maxima.tolist() != [7, 15]:
+        raise RuntimeError("a simulated kernel gave a wrong answer")
     if gpu_suits_the_dsl():
         _agrees_with_the_reference("cute", "cuda")
         return f"{cutlass.__version__}, ran a kernel on the GPU"
-    return f"{cutlass.__version__}, compiled a kernel"
+    return f"{cutlass.__version__}, compiled and simulated a kernel"
 
 
 def matplotlib_() -> str:
@@ -74,13 +71,6 @@ def matplotlib_() -> str:
 
     bars({"one": 1.0}, "µs").savefig(io.BytesIO())
     return f"{matplotlib.__version__}, drew a picture"
-
-
-def greenlet_() -> str:
-    import greenlet
-
-    greenlet.greenlet(list).switch()
-    return f"{greenlet.__version__}, switched stacks"
 
 
 def ipywidgets_() -> str:

@@ -1,10 +1,16 @@
-"""Checks for CuTe DSL exercises: simulated, compiled, and run on the GPU where there is one.
+"""Checks for CuTe DSL exercises: compiled, simulated, and run on the GPU where there is one.
 
 Importing this package loads neither torch nor the DSL, so a catalog module may import it.
 """
 
 from course_lib.teaching.cute_checks.arguments import Output, Scratch
-from course_lib.teaching.cute_checks.budgets import bank_conflicts, barriers, requests, sectors
+from course_lib.teaching.cute_checks.budgets import (
+    bank_conflicts,
+    barriers,
+    compilations,
+    requests,
+    sectors,
+)
 from course_lib.teaching.cute_checks.device import on_gpu
 from course_lib.teaching.cute_checks.runner import CuteRunner
 from course_lib.teaching.kernel_checks.comparing import describe_case, same_tensors
@@ -15,6 +21,7 @@ __all__ = [
     "Scratch",
     "bank_conflicts",
     "barriers",
+    "compilations",
     "describe_case",
     "on_gpu",
     "requests",

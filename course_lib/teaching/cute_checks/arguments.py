@@ -37,7 +37,9 @@ class Output(Scratch):
     """Memory that the launch returns. With no `fill`, every element must be written."""
 
 
-def outputs(arguments: tuple[Any, ...], made: list[Any]) -> Any:
-    """What a launch returns: the tensor made for its one `Output`, or a tuple of several."""
+def outputs(arguments: tuple[Any, ...], made: list[Any], result: Any) -> Any:
+    """The tensor made for a launch's one `Output`, or a tuple of several, or else its `result`."""
     found = [t.cpu() for spec, t in zip(arguments, made, strict=True) if isinstance(spec, Output)]
+    if not found:
+        return result.cpu() if hasattr(result, "cpu") else result
     return found[0] if len(found) == 1 else tuple(found)

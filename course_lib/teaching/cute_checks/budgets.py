@@ -31,3 +31,8 @@ def bank_conflicts(limit: Limit = 0) -> Budget:
 def barriers(limit: Limit) -> Budget:
     """Barriers that one block passes."""
     return _budget("barriers", limit)
+
+
+def compilations(limit: Limit) -> Budget:
+    """Times that the DSL traces a launcher, whether for `cute.compile` or for a direct call."""
+    return Budget("compilations", limit, Meter(lambda run: run.compilations, itemised=False))

@@ -1,4 +1,4 @@
-"""How a CuTe exercise runs: simulated, then compiled, then on the GPU if there is one.
+"""How a CuTe exercise runs: compiled and simulated, then on the GPU if there is one.
 
 A GPU reports no race, and a stray access only by luck. So each case is simulated even where there
 is a GPU, and only a kernel that the simulator has cleared gets to run on it.
@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import inspect
 import time
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -20,87 +21,77 @@ from course_lib.teaching.cute_checks import device
 from course_lib.teaching.cute_checks.arguments import Output, Scratch, outputs
 from course_lib.teaching.kernel_checks.budgets import charge
 from course_lib.teaching.kernel_checks.comparing import describe_case
-from course_lib.teaching.machine import is_installed
 
 if TYPE_CHECKING:
     from course_lib.teaching.checking.exercise import Budget, Exercise
     from course_lib.teaching.simulator import KernelFault, Run
 
 Case = tuple[Any, ...]
-SIMULATED = "simulated on the CPU, thread by thread"
+SIMULATED = "compiled for an H100, and simulated on the CPU"
 
 
 class CuteRunner(Runner):
-    """Runs a `@cute.jit` launcher. `budgets` are enforced as well as the exercise's own."""
+    """Runs a launcher of CuTe kernels. `budgets` are enforced as well as the exercise's own."""
 
     language = "CuTe"
-    seconds = 30  # room for a cold disk and a busy machine
+    needs = ("cutlass",)
+    seconds = 60  # room for a cold disk and a busy machine
     megabytes = 8192
     witnesses = 1
-    compile_seconds = 1.5
-    """After this long no further case is compiled, or run on the GPU."""
+    patience = 0.2
+    """The simulator's, so that an endless loop is soon reported."""
+    gpu_seconds = 1.5
+    """After this long no further case is run on the GPU."""
     capability = (8, 0)
-    """On an older GPU than this, the kernel is only simulated and compiled."""
+    """On an older GPU than this, the kernel is only simulated."""
 
     def __init__(self, *budgets: Budget) -> None:
         self.budgets = budgets
         self.prepare()
 
     def prepare(self) -> None:
-        self._results: list[tuple[Any, Case, Any, list[Case]]] = []
+        self._results: list[tuple[Any, Case, Any]] = []
         self._how, self._gpu_in_doubt = SIMULATED, False
 
     def load(self, path: Path) -> ModuleType:
-        from course_lib.teaching.simulator.loader import load_file
+        from course_lib.teaching.simulator.host import lend_a_stream
 
-        return load_file(path)
-
-    def resolve(self, name: str) -> Any:
-        from course_lib.teaching.simulator.loader import resolve
-
-        return resolve(name)
+        lend_a_stream()
+        return super().load(path)
 
     def observe(self, exercise: Exercise, function: Any, case: Case) -> Any:
         budgets = [budget for budget in (*self.budgets, exercise.budget) if budget]
-        launches = []
 
-        def launch(*args: Any) -> Any:
-            launches.append(args)
-            run, result = _simulate(function, args, trace=bool(budgets))
-            for budget in budgets:
+        def launch(*args: Any, warm_up: bool = False) -> Any:
+            with _in_the_learners_terms(inspect.unwrap(function).__code__.co_filename):
+                run, result = _simulate(_launcher(function), args, bool(budgets), self.patience)
+            for budget in () if warm_up else budgets:
                 charge(budget, run, case)  # type: ignore[arg-type]
             return result
 
         result = _call(exercise, launch, case)
-        self._results.append((function, case, result, launches))
+        self._results.append((function, case, result))
         return result
 
     def finish(self, exercise: Exercise, module: ModuleType, path: Path) -> None:
-        if not is_installed("cutlass"):
-            self._how += "; not compiled, because the CuTe DSL is not installed here"
+        if not device.gpu_runs_dsl(self.capability):
             return
         own = [entry[1:] for entry in self._results if entry[0] is getattr(module, exercise.entry)]
-        real = _by_the_dsl(path, lambda: getattr(import_file(path), exercise.entry))
-        on_gpu, done = device.gpu_runs_dsl(self.capability), 0
-        started = time.monotonic()
-        for case, result, launches in reversed(own):  # the last cases are the largest
-            if on_gpu:
-                self._run_on_gpu(exercise, real, path, case, result)
-            else:
-                for args in launches:
-                    _by_the_dsl(path, partial(device.compile_only, real, *args))
+        afresh = getattr(import_file(path), exercise.entry)  # It may have kept simulated kernels.
+        started, done = time.monotonic(), 0
+        for case, result in reversed(own):  # the last cases are the largest
+            self._run_on_gpu(exercise, afresh, path, case, result)
             done += 1
-            if time.monotonic() - started > self.compile_seconds:
+            if time.monotonic() - started > self.gpu_seconds:
                 break
-        self._how += "; compiled and run on the GPU" if on_gpu else "; compiled for an H100"
-        if done < len(own):
-            self._how += f" ({done} of the {len(own)} cases)"
+        self._how += "; run on the GPU" + f" ({done} of the {len(own)} cases)" * (done < len(own))
 
     def _run_on_gpu(
-        self, exercise: Exercise, real: Any, path: Path, case: Case, simulated: Any
+        self, exercise: Exercise, function: Any, path: Path, case: Case, simulated: Any
     ) -> None:
-        def launch(*args: Any) -> Any:
-            return _by_the_dsl(path, partial(device.launch_on_gpu, real, *args))
+        def launch(*args: Any, warm_up: bool = False) -> Any:
+            with _in_the_learners_terms(str(path)):
+                return device.launch_on_gpu(function, *args)
 
         self._gpu_in_doubt = True  # after an illegal access this process has no GPU
         result = _call(exercise, launch, case)
@@ -125,21 +116,23 @@ def _call(exercise: Exercise, launch: Callable[..., Any], case: Case) -> Any:
     return exercise.observe(launch, *case) if exercise.observe else launch(*case)
 
 
-def _simulate(function: Any, args: Case, *, trace: bool) -> tuple[Run, Any]:
-    """One launch, with its threads in a shuffled order so that it cannot rely on any."""
+@lru_cache(maxsize=16)
+def _launcher(function: Any) -> Any:
+    """A check repeats shapes, and compiling is most of its time."""
+    from course_lib.teaching.simulator.dsl import arguments, capture
+
+    return arguments.compiled_once_a_shape(function) if capture.decorator_of(function) else function
+
+
+def _simulate(function: Any, args: Case, trace: bool, patience: float) -> tuple[Run, Any]:
+    """One launch, with its warps in a shuffled order so that it cannot rely on any."""
     import torch
 
-    from course_lib.teaching.simulator import (
-        KernelFault,
-        NotModelled,
-        read_only,
-        simulate,
-        unwritten,
-    )
+    from course_lib.teaching.simulator import Fault, KernelFault, read_only, simulate, unwritten
 
     def attempt(**options: Any) -> tuple[Run, list[Any]]:
         made = [a.make("cpu") if isinstance(a, Scratch) else a for a in args]
-        return simulate(function, *map(marked, args, made), **options), made
+        return simulate(function, *map(marked, args, made), patience=patience, **options), made
 
     def marked(spec: Any, value: Any) -> Any:
         if isinstance(spec, Scratch):
@@ -148,15 +141,13 @@ def _simulate(function: Any, args: Case, *, trace: bool) -> tuple[Run, Any]:
 
     try:
         run, made = attempt(seed=0, trace=trace)
-    except NotModelled as error:
-        raise Failed(str(error)) from error
-    except KernelFault:
-        try:  # A fault is easier to follow when the threads run in order.
-            attempt()
-            attempt(seed=0)
-        except KernelFault as fault:
-            raise _failure(fault) from None
-        raise
+    except KernelFault as shuffled:
+        try:  # A fault is easier to follow when the threads run in order, but a hang is slow.
+            if shuffled.kind is not Fault.DEADLOCK:
+                attempt()
+        except KernelFault as in_order:
+            raise _failure(in_order) from None
+        raise _failure(shuffled) from None
     if not run.launches:
         raise Failed("No kernel ran. Calling a kernel only prepares it: add `.launch(...)`.")
     for name, spec in zip(inspect.signature(function).parameters, args, strict=False):
@@ -167,7 +158,7 @@ def _simulate(function: Any, args: Case, *, trace: bool) -> tuple[Run, Any]:
                 kind=f"unwritten {name} {missing[0]} {len(missing)}",
                 picture=(lambda: _draw(attempt()[0])) if len(missing) < run.lengths[name] else None,
             )
-    return run, outputs(args, made)
+    return run, outputs(args, made, run.result)
 
 
 def _failure(fault: KernelFault) -> Failed:
@@ -183,22 +174,28 @@ def _draw(thing: Any) -> Any:
     return draw(thing)
 
 
-def _by_the_dsl(path: Path, step: Callable[[], Any]) -> Any:
-    """Take a step with the real DSL, and turn its complaint into one about the learner's line."""
+@contextmanager
+def _in_the_learners_terms(file: str) -> Iterator[None]:
+    """Turn a complaint of the DSL's or the simulator's into one about a line of `file`."""
+    from cutlass.base_dsl.common import DSLBaseError
+
+    from course_lib.teaching.simulator.faults import NotModelled, TooMuchWork
+
     try:
-        return step()
-    except Exception as error:
-        lines = learner_code.own_lines(error, path)
-        if getattr(error, "filename", None) == str(path) and getattr(error, "line", None):
-            lines.append(error.line)  # type: ignore[attr-defined]
+        yield
+    except (NotModelled, TooMuchWork) as error:
+        raise Failed(str(error)) from error
+    except DSLBaseError as error:
+        if any(isinstance(cause, NotImplementedError) for cause in learner_code.causes(error)):
+            raise  # The stub's own line.
+        lines = learner_code.own_lines(error, Path(file))
+        if getattr(error, "filename", None) == file and getattr(error, "line", None):
+            lines.append(error.line)
         advice = getattr(error, "suggestion", None) or []
-        said = [
-            getattr(error, "message", str(error)),
-            *([advice] if isinstance(advice, str) else advice),
-        ]
+        said = [error.message, *([advice] if isinstance(advice, str) else advice)]
         message = learner_code.clip("\n".join(said))
         raise Failed(
-            f"Right in the simulator, but the real CuTe DSL refuses it:\n{message}",
-            kind="compile",
+            f"The CuTe DSL refuses your code:\n{message}",
+            kind=f"compile {error.message}",
             line=lines[-1] if lines else None,
         ) from None

@@ -7,7 +7,7 @@ from course_lib.teaching.drawing.dispatch import picture, under
 from course_lib.teaching.drawing.grid import MOST_COLUMNS, Grid, picture_of
 from course_lib.teaching.drawing.style import PAPER, Picture, category
 from course_lib.teaching.simulator.faults import Fault, KernelFault
-from course_lib.teaching.simulator.trace import Access, Run
+from course_lib.teaching.simulator.run import Access, Run
 
 MOST_BUFFERS, MOST_LINES = 4, 12
 

@@ -1,28 +1,29 @@
-"""Runs CuTe DSL kernels on the CPU, thread by thread, and reports what a GPU would hide.
+"""Runs kernels on the CPU, as their compiler made them, and reports what a GPU would hide.
 
-docs/simulator.md is the manual. The modules, from the bottom up:
+docs/simulator.md is the manual. The parts, from the bottom up:
 
-| modules | job |
+| part | job |
 |---|---|
-| floats, scalars, arithmetic | values, and the operators on them |
-| threads, scheduler, sync | one greenlet a thread; barriers, shuffles and votes |
-| memory, races, trace | checked accesses, the race detector, and the counts |
-| pointers, layouts, tensors, vectors, arch, launch | the parts of the DSL that are modelled |
-| hardware | the model of the top-k kernels' own primitives |
-| stand_ins, rewrite, control, loader, adopt | running unchanged source against the model |
+| faults | what can go wrong, and how it is told |
+| values | what each PTX instruction computes |
+| ptx | the machine: threads, memory and barriers, with every check |
+| binary, run | what a kernel holds, and what its launches cost |
+| session | the tensors and launches of one simulation |
+| dsl, triton_driver | catch the launches of the CuTe DSL, and of Triton |
 | host, shipped | `simulate`, and `simulate_topk` |
 """
 
-from .adopt import import_dsl
 from .faults import Fault, KernelFault, NotModelled
-from .host import read_only, simulate, unwritten
+from .host import import_dsl, simulate
+from .run import Access, Launched, Run
+from .session import read_only, unwritten
 from .shipped import backend_module, simulate_topk, steps_for
-from .trace import Access, Run
 
 __all__ = [
     "Access",
     "Fault",
     "KernelFault",
+    "Launched",
     "NotModelled",
     "Run",
     "backend_module",

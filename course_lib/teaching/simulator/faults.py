@@ -6,10 +6,8 @@ import linecache
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 
@@ -29,10 +27,6 @@ class Fault(StrEnum):
     BAD_LAUNCH = "invalid launch"
 
 
-# A place in running code. Finding its line number is slow, so that waits for a report.
-Place = tuple[CodeType, int]
-
-
 @dataclass(frozen=True)
 class Line:
     """One line of a kernel's source. If it was inlined, `caller` is the line that called it."""
@@ -40,13 +34,6 @@ class Line:
     file: str
     number: int
     caller: Line | None = None
-
-    @staticmethod
-    @lru_cache(maxsize=1024)
-    def at(place: Place) -> Line:
-        code, instruction = place
-        number = next(n for start, end, n in code.co_lines() if start <= instruction < end)
-        return Line(code.co_filename, number or code.co_firstlineno)
 
     @property
     def text(self) -> str:
@@ -114,10 +101,6 @@ class NotModelled(NotImplementedError):
 
 class TooMuchWork(ValueError):
     """A launch that a GPU would run, but that would keep the simulator busy for too long."""
-
-
-class NotModelledName(NotModelled, AttributeError):
-    """A name that a stand-in lacks; an `AttributeError` too, so that `hasattr` works."""
 
 
 def name_threads(threads: Iterable[int]) -> str:

@@ -2,8 +2,7 @@
 
 Scores travel as raw bits. A *word* is an `Int32` that holds one fp32 score or two 16-bit ones,
 and `kind` is PTX's name for what it holds: "f32", "bf16x2" or "f16x2". Global memory is reached
-by byte address, shared memory through tensors. The simulator replaces this module, function
-for function, and runs the rest of the package unchanged.
+by byte address, shared memory through tensors.
 """
 
 from typing import Any

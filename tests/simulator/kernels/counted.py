@@ -28,3 +28,22 @@ def turns_kernel(x):
 @cute.jit
 def taking_turns(x: cute.Tensor):
     turns_kernel(x).launch(grid=(1, 1, 1), block=(32, 1, 1))
+
+
+@cute.kernel
+def gather_kernel(x, length: cutlass.Constexpr, at_run_time: cutlass.Constexpr):
+    thread = cute.arch.thread_idx()[0]
+    mine = cute.make_rmem_tensor(length, Float32)
+    for i in cutlass.range_constexpr(length):
+        mine[i] = x[64 + thread + i]
+    x[thread] = mine[thread if at_run_time else 0]
+
+
+@cute.jit
+def gather(
+    x: cute.Tensor,
+    length: cutlass.Constexpr,
+    warps: cutlass.Constexpr,
+    at_run_time: cutlass.Constexpr,
+):
+    gather_kernel(x, length, at_run_time).launch(grid=(1, 1, 1), block=(32 * warps, 1, 1))

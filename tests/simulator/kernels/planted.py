@@ -8,6 +8,7 @@ import sys
 import cutlass
 import cutlass.cute as cute
 from cutlass import Int32
+from cutlass._mlir.dialects import llvm
 
 THREADS = 64
 
@@ -132,9 +133,20 @@ def past_shared_memory(x):
 
 
 @cute.kernel
+def into_the_next_array(x):
+    first, second = shared(), shared()
+    first[thread()], second[thread()] = 1, 2
+    cute.arch.sync_threads()
+    if thread() == 0:
+        x[0] = first[x[0] + THREADS]  # !
+
+
+@cute.kernel
 def past_the_registers(x):
     mine = cute.make_rmem_tensor(4, Int32)
+    mine.fill(0)
     mine[thread()] = 1  # !
+    x[thread()] = mine[x[thread()]]
 
 
 @cute.kernel
@@ -163,8 +175,8 @@ def counter_never_cleared(x):
 @cute.kernel
 def unwritten_register(x):
     mine = cute.make_rmem_tensor(4, Int32)
-    mine[0] = 1
-    x[thread()] = mine[1]  # !
+    mine[x[thread()]] = 1
+    x[thread()] = mine[thread() % 4]  # !
 
 
 @cute.kernel
@@ -200,9 +212,9 @@ def barrier_against_a_vote(x):
 
 
 @cute.kernel
-def waits_for_a_later_block(x):
+def waits_for_the_last_block(x):
     if thread() == 0:
-        if cute.arch.block_idx()[0] == 1:
+        if cute.arch.block_idx()[0] == cute.arch.grid_dim()[0] - 1:
             cute.arch.atomic_add(x.iterator, Int32(1))
         while cute.arch.atomic_add(x.iterator, Int32(0)) == 0:  # !
             pass
@@ -223,18 +235,8 @@ def and_does_not_guard(x):
 
 
 @cute.kernel
-def shift_too_far(x):
-    x[thread()] = 1 << thread()  # !
-
-
-@cute.kernel
 def divides_by_zero(x):
     x[thread()] = 100 // thread()  # !
-
-
-@cute.kernel
-def breaks_its_promise(x):
-    x[thread()] = cute.assume(thread(), divby=4)  # !
 
 
 @cute.kernel
@@ -245,8 +247,8 @@ def does_not_wait_for_the_last_kernel(x):
 
 
 @cute.kernel
-def uses_tensor_cores(x):
-    cute.gemm(x, x, x)  # !
+def counts_an_event(x):
+    llvm.inline_asm(None, [], "pmevent 1;", "", has_side_effects=True)
 
 
 # These are right.
@@ -292,6 +294,35 @@ def long_loop_in_registers(x):
     while mine[0] < 200:
         mine[0] += 1
     x[thread()] = mine[0]
+
+
+@cute.struct
+class Pair:
+    low: cute.struct.Align[Int32, 8]
+    high: Int32
+
+
+@cute.kernel
+def neighbours_stored_together(x):
+    pair = cutlass.memory.SmemAllocator().allocate(Pair)
+    if thread() == 0:
+        pair.low = x[0]
+        pair.high = 2
+    cute.arch.sync_threads()
+    low = pair.low.ptr.load()
+    x[thread() + 1] = low + pair.high.ptr.load()
+
+
+@cute.kernel
+def load_moved_out_of_a_loop(x):
+    first, second = shared(), shared()
+    first[thread()], second[thread()] = 1, 2
+    cute.arch.sync_threads()
+    total = first[thread() ^ 1]
+    for _ in range(3):
+        for i in range(x[thread()] + 5):
+            total = total * i + second[thread() ^ 1]
+    x[thread()] = total
 
 
 if __name__ == "__main__":

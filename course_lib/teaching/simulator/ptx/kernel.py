@@ -47,6 +47,8 @@ class Instruction:
         self.opcode, self.operands, self.guard = opcode, operands, guard
         self.base, *self.modifiers = opcode.split(".")
         self.chain = chain  # Its place in the source, and then the calls that led there.
+        # What the compiler moves or merges loses its place, and follows on from another's.
+        self.sure_of_its_line = False
         self.number = 0  # Its place in the kernel.
         self.targets: tuple[int, ...] = ()  # Where a branch may go.
 

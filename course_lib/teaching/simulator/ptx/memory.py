@@ -112,7 +112,7 @@ class Memory:
             extents, region = spaces.local, self.local
             offset = address + who * spaces.local_size
         elif space.startswith("shared"):
-            extents, slot = self._shared_arrays(site), threads.slot[who]
+            slot = threads.slot[who]
             if threads.ranks > 1:
                 rank = own = threads.rank[who]
                 if space == "shared::cluster":
@@ -120,6 +120,7 @@ class Memory:
                     rank = np.where((rank >= 0) & (rank < threads.ranks), rank, own)
                     slot = slot + rank - own
                 address = address - (rank << RANK_SHIFT)
+            extents = self._shared_arrays(site, address)
             offset = address + slot * spaces.shared_pitch
         else:
             extents, offset = spaces.reach.get(site.pointer, spaces.anywhere), address
@@ -159,12 +160,18 @@ class Memory:
             raise next(a for a in accesses if (a.address % site.size).any()).misaligned()
         return accesses
 
-    def _shared_arrays(self, site: Site) -> list[Extent]:
-        chain = site.instruction.chain
+    def _shared_arrays(self, site: Site, address: np.ndarray) -> list[Extent]:
+        """The arrays that an access may touch: those that its line names, as far as we can tell."""
+        instruction, every = site.instruction, self.spaces.shared
+        chain = instruction.chain
         names = self.context.launch.shared_names.get(chain[0], ()) if chain else ()
-        if site.instruction.base == "mbarrier" or not names:
-            return self.spaces.shared
-        return [array for array in self.spaces.shared if array.name in names] or self.spaces.shared
+        meant = [array for array in every if array.name in names]
+        if instruction.base == "mbarrier" or not meant:
+            return every
+        touch = np.any([(address < a.end) & (address + site.size > a.start) for a in meant], axis=0)
+        if touch.all():  # The compiler may have joined it with an access to the next array.
+            return meant + every
+        return meant if touch.any() or instruction.sure_of_its_line else every
 
     # Checks
 

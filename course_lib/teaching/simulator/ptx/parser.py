@@ -87,13 +87,14 @@ def _operand(text: str) -> Operand:
 
 class _Parser:
     def __init__(self, ptx: str) -> None:
-        self.files = dict(_FILE.findall(ptx))
         ptx = _INLINE.sub(lambda asm: _LOC.sub("", asm[0]), ptx)
+        self.files = {number: _unescape(path) for number, path in _FILE.findall(ptx)}
         self.text = _COMMENT.sub("", _FILE.sub("", ptx))
         self.functions = {found["name"]: found for found in _FUNCTION.finditer(self.text)}
         self.kernel = Kernel()
         self.suffixes = count()
         self.chain: tuple[Location, ...] = ()
+        self.line_is_new = False  # No access to shared memory has come since its `.loc`.
         self.chains: dict[Location, tuple[Location, ...]] = {}
         # A label's name stands for the places that it leads to: one, or a table's many.
         self.jumps: list[tuple[Instruction, str, ChainMap[str, list[int | str]]]] = []
@@ -161,6 +162,7 @@ class _Parser:
         if directive == "loc":
             found = _POSITION.findall(text)
             here, *caller = [(self.files.get(f, ""), int(row), int(col)) for f, row, col in found]
+            self.line_is_new = bool(here[1])
             if here[1]:  # Line 0 is code that the compiler made up.
                 outer = self.chains.get(caller[0], tuple(caller)) if caller else ()
                 self.chain = self.chains[here] = (here, *outer)
@@ -207,6 +209,12 @@ class _Parser:
         self, opcode: str, operands: tuple[Operand, ...], guard: str | None = None
     ) -> Instruction:
         instruction = Instruction(opcode, operands, guard, self.chain, self.kernel.widths)
-        instruction.number = len(self.kernel.code)
+        instruction.number, instruction.sure_of_its_line = len(self.kernel.code), self.line_is_new
+        self.line_is_new &= ".shared" not in opcode
         self.kernel.code.append(instruction)
         return instruction
+
+
+def _unescape(path: str) -> str:
+    """A `.file` spells the bytes outside ASCII in octal."""
+    return path.encode().decode("unicode_escape").encode("latin-1").decode(errors="replace")
