@@ -90,12 +90,11 @@ class KernelFault(Exception):
 
 
 class NotModelled(NotImplementedError):
-    """The kernel uses a part of the CuTe DSL of which the simulator has no model."""
+    """The kernel uses an instruction, or a modifier, of which the simulator has no model."""
 
-    def __init__(self, what: str, nearest: Sequence[str] = ()) -> None:
-        hint = f"Did you mean `{nearest[0]}`? " if nearest else ""
+    def __init__(self, what: str) -> None:
         super().__init__(
-            f"The simulator does not model {what}. {hint}docs/simulator.md lists what it does."
+            f"The simulator does not model {what}. docs/simulator.md lists what it does."
         )
 
 
