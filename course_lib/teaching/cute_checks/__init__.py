@@ -12,11 +12,12 @@ from course_lib.teaching.cute_checks.budgets import (
     sectors,
 )
 from course_lib.teaching.cute_checks.device import on_gpu
-from course_lib.teaching.cute_checks.runner import CuteRunner
+from course_lib.teaching.cute_checks.runner import CuteRunner, HopperRunner
 from course_lib.teaching.kernel_checks.comparing import describe_case, same_tensors
 
 __all__ = [
     "CuteRunner",
+    "HopperRunner",
     "Output",
     "Scratch",
     "bank_conflicts",

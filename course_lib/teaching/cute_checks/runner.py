@@ -112,6 +112,16 @@ class CuteRunner(Runner):
         return self._gpu_in_doubt
 
 
+class HopperRunner(CuteRunner):
+    """For kernels with `wgmma`, which newer cards lack too. Others only simulate them."""
+
+    capability = (9, 0)
+
+    def finish(self, exercise: Exercise, module: ModuleType, path: Path) -> None:
+        if not device.gpu_runs_dsl((10, 0)):
+            super().finish(exercise, module, path)
+
+
 def _call(exercise: Exercise, launch: Callable[..., Any], case: Case) -> Any:
     return exercise.observe(launch, *case) if exercise.observe else launch(*case)
 

@@ -34,7 +34,12 @@ def _obstacle(needs: Sequence[str]) -> str:
     """What stops this machine from measuring, if anything does."""
     if not has_gpu():
         return "No GPU here"
-    if missing := [module for module in needs if not is_installed(module)]:
+    if "hopper" in needs:
+        import torch
+
+        if torch.cuda.get_device_capability()[0] != 9:
+            return "This GPU has no wgmma"
+    if missing := [name for name in needs if name != "hopper" and not is_installed(name)]:
         return f"No {' or '.join(missing)} here"
     if "cutlass" in needs and not gpu_suits_the_dsl():
         return "This GPU is too old for the CuTe DSL"
@@ -68,7 +73,8 @@ def timings(
     `measure` is called only if there is one. It maps each label to a number, or to a pair
     `(call, input)`, which is timed in a CUDA graph. With no GPU the figures come from
     benchmarks/results/NAME.json. Setting COURSE_RECORD to a folder writes that file there.
-    They also do where a module that `measure` `needs` ("triton", "cutlass") cannot run.
+    They also do where a module that `measure` `needs` ("triton", "cutlass") cannot run, or
+    where it needs "hopper" and the card is another.
     """
     stored = material.RESULTS / f"{name}.json"
     obstacle = _obstacle(needs)

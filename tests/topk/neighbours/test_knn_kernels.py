@@ -1,0 +1,115 @@
+"""`knn`'s fast path on the PTX machine, host code and all: exact, with no race or stray access."""
+
+import functools
+
+import pytest
+import torch
+
+from course_lib.teaching.simulator import read_only, unwritten
+from course_lib.teaching.simulator.session import Argument, session
+from course_lib.topk import topk
+from course_lib.topk.neighbours import choice
+
+pytest.importorskip("cutlass")
+
+from course_lib.teaching.simulator.dsl.capture import capturing
+from course_lib.topk import cute_cache
+from course_lib.topk.neighbours import hopper
+
+pytestmark = pytest.mark.slow
+
+SMS = 3  # so that small corpora are split, and each CTA still goes round its ring of stages
+
+
+@functools.cache
+def kernel(launch, variant):
+    with capturing():
+        return cute_cache.build(launch, variant, "sm_90a")
+
+
+@pytest.fixture
+def attempts(monkeypatch, assert_exact):
+    """Searches, checks the answer, and says how many launches of the filter ran the product."""
+
+    def search(queries, corpus, k, metric="l2", seed=1, **changes):
+        plan, variant = choice.plan_of(queries, corpus, k, metric, SMS)
+        assert choice.objection_to_corpus(corpus, k) is None
+        with session(trace=False, seed=seed) as opened:
+
+            def new(shape, strides, dtype):
+                opened.add("scratch", unwritten(made := torch.full(shape, 77, dtype=dtype)))
+                return made
+
+            def select(scores, k, largest):
+                assert not opened.holder_of(scores.data_ptr()).never_written()
+                for result in (results := topk(scores, k, largest=largest)):
+                    opened.add("winners", Argument(result))
+                return results
+
+            opened.complete = True
+            opened.add("queries", read_only(queries)), opened.add("corpus", read_only(corpus))
+            monkeypatch.setattr(hopper, "allocator", lambda device: new)
+            monkeypatch.setattr(hopper, "topk", select)
+            answer = hopper.search(queries, corpus, k, plan._replace(**changes), variant, kernel)
+        assert_exact(answer, queries, corpus, k, metric)
+        filters = [launch for launch in opened.run.launches if "filter" in launch.kernel]
+        return [launch.barriers > 0 for launch in filters]
+
+    return search
+
+
+FIRST_ONLY, ONE_REVIEW, ALONE = [1, 0, 0, 0], [1, 1, 0, 0], [1, 0, 0, 1]
+
+
+@pytest.mark.parametrize(("n", "d", "k"), [(2500, 8, 1), (3001, 72, 10), (1000, 584, 5)])
+def test_a_few_queries(attempts, whole, n, d, k):
+    assert attempts(whole(3, d), whole(n, d), k) == FIRST_ONLY
+
+
+def test_one_row_of_each_few_is_sampled(attempts, whole):
+    assert (
+        attempts(whole(17, 16), whole(12_000, 16), 40, spacing=3, tiles=31, rank=30) == FIRST_ONLY
+    )
+
+
+@pytest.mark.parametrize("d", [72, 328], ids=["queries stay", "queries stream"])
+def test_four_warpgroups_and_a_tile_that_goes_ahead(attempts, whole, d):
+    changes = {"sample_splits": 1, "lead_splits": 2, "splits": 1}
+    assert attempts(whole(450, d), whole(700, d), 4, **changes) == [1, *FIRST_ONLY]
+
+
+@pytest.mark.parametrize(("metric", "dtype"), [("dot", torch.bfloat16), ("cosine", torch.float16)])
+def test_the_other_metrics_with_nan_infinity_and_zeros(attempts, whole, metric, dtype):
+    queries, corpus = whole(4, 16, dtype), whole(900, 16, dtype)
+    queries[1], queries[2, 3], queries[3, 0] = 0, torch.nan, torch.inf
+    corpus[7], corpus[800, 1], corpus[50, 2] = 0, torch.nan, torch.inf
+    attempts(queries, corpus, 6, metric)
+
+
+def test_nan_distances_come_after_real_ones_and_before_the_padding(attempts, whole):
+    corpus = whole(600, 8)
+    corpus[3:, 0] = torch.nan
+    attempts(whole(2, 8), corpus.flip(0), 5)
+
+
+@pytest.mark.parametrize("capacity", [160, 544], ids=["a warp a list", "a CTA a list"])
+def test_duplicates_need_one_review(attempts, whole, capacity):
+    corpus = whole(2, 8).repeat(900, 1)
+    assert attempts(whole(3, 8), corpus, 10, capacity=capacity, splits=1) == ONE_REVIEW
+
+
+def test_too_bold_a_bound_is_made_good_alone(attempts, whole):
+    assert attempts(whole(3, 64, most=9), whole(1500, 64, most=9), 10, rank=1) == ALONE
+
+
+def test_a_corpus_that_gets_ever_better_defeats_every_review(attempts):
+    corpus = torch.zeros(2000, 8)
+    corpus[:, 0], corpus[:, 1] = torch.arange(2000) // 50 * 64, torch.arange(2000) % 50
+    queries, blind = torch.ones(1, 8).bfloat16(), {"spacing": 1, "tiles": 1, "sample_splits": 1}
+    corpus[:, 2] = -4096 * (torch.arange(2000) % 15 == 0)  # the rows that such a sample sees
+    assert attempts(queries, corpus.bfloat16(), 4, "dot", rank=4, splits=1, **blind) == [1] * 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ties_are_settled_whatever_the_order_of_the_ctas(attempts, whole, seed):
+    attempts(whole(2, 8, most=1), whole(4000, 8, most=1), 45, seed=seed, capacity=1024)
