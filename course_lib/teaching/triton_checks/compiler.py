@@ -19,7 +19,16 @@ H100 = GPUTarget("cuda", 90, 32)
 
 
 def compile_launch(launch: Launch, target: GPUTarget = H100) -> Any:
-    """The compiled kernel of a traced launch, binary included. `.asm["ptx"]` is its assembly."""
+    """The compiled kernel of a traced launch, binary included. `.asm["ptx"]` is its assembly.
+
+    >>> import torch
+    >>> from course_lib.examples.first_kernels import scale
+    >>> from course_lib.teaching.triton_checks import trace
+    >>> with trace() as traced:
+    ...     _ = scale(torch.ones(4), 2.0)
+    >>> "mul.f32" in compile_launch(traced.launches[0]).asm["ptx"]
+    True
+    """
     with simulated_gpu(binaries=True):
         return triton.compile(launch.dispatch.source, target, launch.dispatch.options)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _MARGIN = 2**20  # Between two copies, so that a stray pointer stays nearest to 
 def bytes_of(buffer: Buffer) -> np.ndarray:
     """The memory from a buffer's first element to its last, not copied."""
     size = buffer.length * buffer.itemsize
-    return np.frombuffer((ctypes.c_uint8 * size).from_address(buffer.address), np.uint8)
+    return np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(buffer.address))
 
 
 class Snapshot:
@@ -47,7 +48,7 @@ def _word(buffer: Buffer) -> bytes:
     return buffer.address.to_bytes(8, "little")
 
 
-def _lay_out(buffers: list[Buffer]) -> tuple[dict[Buffer, int], int]:
+def _lay_out(buffers: Sequence[Buffer]) -> tuple[dict[Buffer, int], int]:
     """Where each buffer goes in one block of memory, aligned as it was; and that block's size."""
     places, shift, end = {}, 0, -1  # `end` is the first address past those placed so far.
     for buffer in sorted(buffers, key=lambda buffer: buffer.address):
