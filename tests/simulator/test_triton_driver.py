@@ -15,7 +15,13 @@ from triton.tools.tensor_descriptor import TensorDescriptor  # noqa: E402
 
 from course_lib.interop import ConstTensorWrapper, any_cow  # noqa: E402
 from course_lib.teaching.errors import CourseError  # noqa: E402
-from course_lib.teaching.simulator.faults import Fault, KernelFault  # noqa: E402
+from course_lib.teaching.simulator import (  # noqa: E402
+    Fault,
+    KernelFault,
+    read_only,
+    simulate,
+    unwritten,
+)
 from course_lib.teaching.triton_checks import simulated_gpu  # noqa: E402
 
 
@@ -239,7 +245,25 @@ def test_a_kernel_compiled_without_a_binary_is_never_taken_for_one_with():
     assert add[(1,)](x, x, x, 512, BLOCK=512).asm["cubin"] == b""
     with simulated_gpu(binaries=True):
         compiled = add[(1,)](x, x, x, 512, BLOCK=512)
-    assert compiled.asm["cubin"].startswith(b"\x7fELF")
+    assert compiled.asm["cubin"].startswith(b"\x7fELF") and 8 <= compiled.n_regs <= 32
+
+
+@once
+def test_simulate_counts_a_triton_launcher_and_keeps_its_marks():
+    def launcher(x, out, n):
+        add[(2,)](x, x, out, n, BLOCK=128)
+
+    x, out = torch.rand(256), torch.empty(256)
+    run = simulate(launcher, read_only(x), unwritten(out), 250)
+    assert torch.equal(out[:250], 2 * x[:250]) and run.never_written["out"] == [*range(250, 256)]
+    assert run.select("out").sectors == 32 and 8 <= run.registers <= 32
+    for marks, kind in [
+        ((x, read_only(out)), Fault.READ_ONLY),
+        ((unwritten(x), out), Fault.UNINITIALISED),
+    ]:
+        with pytest.raises(KernelFault) as caught:
+            simulate(launcher, *marks, 250)
+        assert caught.value.kind == kind
 
 
 PROGRAM = """

@@ -7,7 +7,7 @@ import inspect
 import pkgutil
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
@@ -81,9 +81,19 @@ def _call(function: Callable[..., Any], opened: Session, args: tuple[Any, ...]) 
         bound.arguments[name] = _admit(opened, name, value)
     with capturing:
         if kind is None:
-            return function(*bound.args)
+            with _simulating_triton():
+                return function(*bound.args)
         opened.complete = True
         return function(*arguments.for_dsl(function, bound.args, stream=0).values())
+
+
+def _simulating_triton() -> AbstractContextManager[None]:
+    triton = sys.modules.get("triton")
+    if not triton or triton.knobs.runtime.interpret:  # Then it compiles nothing.
+        return nullcontext()
+    from .triton_driver import simulated_gpu
+
+    return simulated_gpu(binaries=True)
 
 
 def _admit(opened: Session, name: str, value: Any) -> Any:

@@ -11,6 +11,7 @@ import torch
 from course_lib.interop.readonly import any_cow
 from course_lib.teaching.kernel_checks.tensors import tensors_in
 from course_lib.teaching.simulator.faults import KernelFault
+from course_lib.teaching.simulator.ptx import execute
 from course_lib.teaching.simulator.triton_driver import Dispatch, simulated_gpu
 from course_lib.teaching.triton_trace.host import HostWatcher
 from course_lib.teaching.triton_trace.launches import Launch
@@ -47,7 +48,8 @@ def watched(inputs: Any, memory: Memory) -> Iterator[Trace]:
             launch = _prepared(dispatch, memory)
         traced.launches.append(launch)
         try:
-            launch.record = dispatch.run(trace=True)
+            if all(dispatch.grid):  # Triton skips an empty launch.
+                launch.record = execute(dispatch.launch)
         except KernelFault as fault:
             launch.record = fault.run or launch.record
             raise

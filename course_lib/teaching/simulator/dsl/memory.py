@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
-import gc
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,9 +14,9 @@ from course_lib.interop.readonly import (
     _capsule_is_valid,
     _capsule_pointer,
     borrow,
-    const_address,
 )
 
+from ..live import live_storages
 from ..session import Argument, Session, buffer_of
 
 CPU, CUDA = 1, 2  # DLPack's numbers for them.
@@ -70,7 +68,7 @@ def admit(session: Session, found: Iterable[tuple[str, Argument | int]]) -> None
         if thing.tensor.dtype in ADDRESS_TYPES and thing.tensor.numel() <= LONGEST_TABLE:
             entries = enumerate(thing.tensor.flatten().tolist())
             addresses += [(f"*{name}[{i}]", entry) for i, entry in entries]
-    live = functools.cache(_live_storages)
+    live = functools.cache(live_storages)
     for name, address in addresses:
         if address in PLAUSIBLE and not session.holder_of(address):
             owner = next((tensor for span, tensor in live() if address in span), None)
@@ -87,15 +85,3 @@ def _is_known(session: Session, name: str, argument: Argument) -> bool:
         return False
     same = (old.address, old.shape, old.strides) == (new.address, new.shape, new.strides)
     return old.read_only or old.unwritten or same
-
-
-def _live_storages() -> list[tuple[range, torch.Tensor]]:
-    """Every ordinary CPU tensor of this process, with the addresses of its storage."""
-    found = []
-    for t in gc.get_objects():
-        ordinary = type(t) in (torch.Tensor, torch.nn.Parameter) and t.is_cpu and not t.is_nested
-        if ordinary and torch._C._has_storage(t) and not (t.is_neg() or t.is_conj()):
-            with contextlib.suppress(RuntimeError):  # A tensor that is being traced has no address.
-                start = const_address(t) - int(t.storage_offset()) * t.itemsize
-                found.append((range(start, start + t.untyped_storage().nbytes()), t))
-    return found

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import bisect
-import gc
 import inspect
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -16,6 +15,7 @@ from triton.backends.nvidia.driver import make_tensordesc_arg
 from course_lib.interop.readonly import ConstTensorWrapper, any_cow, const_address
 from course_lib.interop.storages import as_bytes
 
+from ..live import live_storages
 from ..ptx import Buffer
 
 _FLOATS = {"fp16": "e", "fp32": "f", "fp64": "d"}
@@ -95,12 +95,14 @@ class Arguments:
     def _find_bare_addresses(self) -> None:
         """A table of pointers may lead to any tensor, so look among all that are alive."""
         addresses = sorted(self._bare)
-        for storage in _live_storages() if addresses else ():
-            start = const_address(storage)
-            at = bisect.bisect_left(addresses, start)
-            if at < len(addresses) and addresses[at] < start + storage.nbytes:
-                name = f"the memory at {self._bare[addresses[at]]}"
-                self._add_buffer(name, storage, read_only=any_cow(storage))
+        for span, tensor in dict(live_storages() if addresses else ()).items():
+            at = bisect.bisect_left(addresses, span.start)
+            if at < len(addresses) and addresses[at] in span:
+                whole = as_bytes(tensor.untyped_storage())
+                whole = whole if len(whole) % tensor.itemsize else whole.view(tensor.dtype)
+                self._add_buffer(
+                    f"the memory at {self._bare[addresses[at]]}", whole, any_cow(tensor)
+                )
 
 
 def _scalar(kind: str, value: Any) -> bytes:
@@ -128,15 +130,3 @@ def _tensor_behind(value: Any, address: int) -> Tensor | None:
 def _promises_to_read(value: Any, tensor: Tensor) -> bool:
     """Whether it is a read-only wrapper: ours, or any that left a shared tensor shared."""
     return isinstance(value, ConstTensorWrapper) or any_cow(tensor)
-
-
-def _live_storages() -> Iterator[Tensor]:
-    """The memory of every CPU tensor in this process, each once and whole."""
-    seen = set()
-    for tensor in gc.get_objects():
-        if type(tensor) in (Tensor, torch.nn.Parameter) and tensor.is_cpu:
-            if not torch._C._has_storage(tensor) or id(tensor.untyped_storage()) in seen:
-                continue
-            seen.add(id(tensor.untyped_storage()))
-            whole = as_bytes(tensor.untyped_storage())
-            yield whole if len(whole) % tensor.itemsize else whole.view(tensor.dtype)

@@ -20,7 +20,9 @@ from triton.runtime.interpreter import InterpretedFunction
 
 from course_lib.teaching.errors import CourseError
 
-from ..ptx import Launch, Options, Record, execute
+from ..binary import Resources
+from ..ptx import Buffer, Launch, Options
+from ..session import Session, current
 from ..values import TensorMap
 from .ptx_only import make_binaries, making_binaries
 
@@ -52,11 +54,29 @@ class Dispatch:
         """The settings with which it was compiled, as `triton.compile` takes them."""
         return {name: getattr(self.metadata, name) for name in _OPTIONS}
 
-    def run(self, trace: bool = False) -> Record:
-        """A load between a view's elements harms nothing, so only a trace holds it for a fault."""
+    def run(self) -> None:
+        """Run it within the current simulation, and with that one's marks on its tensors."""
         if 0 in self.grid:  # Triton skips such a launch.
-            return Record()
-        return execute(replace(self.launch, may_read_gaps=not trace), Options(trace=trace))
+            return
+        session = current.get()
+        if session is None:  # A load between a view's elements harms nothing, so it is let pass.
+            session, launch = (
+                Session(Options(trace=False)),
+                replace(self.launch, may_read_gaps=True),
+            )
+        else:
+            launch = self.launch
+            for buffer in launch.buffers:
+                _mark_as(session.holder_of(buffer.address), buffer)
+        session.launch(launch, self.binary)
+
+
+def _mark_as(holder: Buffer | None, part: Buffer) -> None:
+    if holder:
+        part.read_only |= holder.read_only
+        first, size = part.address - holder.address, part.length * part.itemsize
+        if holder.written is not None and first + size <= len(holder.written):
+            part.unwritten, part.written = True, holder.written[first : first + size]
 
 
 Run = Callable[[Dispatch], object]
@@ -155,7 +175,8 @@ class Driver(DriverBase):  # type: ignore[misc]
 
     def load_binary(self, name: str, binary: bytes, *_: object) -> tuple[Any, ...]:
         """With no module, there is nothing for a real driver to unload once this one has gone."""
-        return None, binary, 0, 0, _MOST_THREADS
+        registers, spills = Resources.of(binary, name) if binary else (0, 0)
+        return None, binary, registers, spills // 4, _MOST_THREADS  # Triton counts spills in words.
 
     def unload_module(self, module: object) -> None:
         """Only a real GPU's kernel has one. It stays loaded."""
