@@ -10,7 +10,7 @@ PYTEST := OMP_NUM_THREADS=1 "$(BIN)/python" -m pytest -q -ra -n $(JOBS) --maxpro
 NBVAL := $(PYTEST) --dist loadscope --nbval-lax --nbval-current-env --nbval-cell-timeout 600
 AUTHORING := "$(BIN)/python" -m course_lib.teaching.authoring
 
-.PHONY: lab test quick lint unit notebooks install generate store site
+.PHONY: lab test quick lint unit notebooks install generate store mutants site
 .NOTPARALLEL:
 
 lab: install  ## Open the course in JupyterLab
@@ -41,6 +41,9 @@ generate: install  ## Write exercises/, solutions/ and docs/lessons.md from the 
 
 store: install  ## Run the notebooks and store their outputs
 	$(AUTHORING) store
+
+mutants: install  ## Mutation testing of the checks, which takes hours: ONLY="03 scale" chooses
+	$(AUTHORING) mutate $(ONLY)
 
 site: install  ## Build the static site in site/; a broken link fails it
 	"$(BIN)/python" -m website

@@ -1,5 +1,6 @@
 """The lesson author's commands."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,8 @@ import typer
 
 from course_lib.teaching import catalog, material
 from course_lib.teaching.authoring import generate, lesson_list, notebooks
+from course_lib.teaching.checking.supervisor import Supervisor
+from course_lib.teaching.machine import why_unavailable
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 Numbers = Annotated[list[str] | None, typer.Argument(help="Lesson numbers; all by default.")]
@@ -44,6 +47,30 @@ def store(
                 pictures.mkdir(parents=True, exist_ok=True)
                 for name, png in notebooks.pictures(notebook):
                     (pictures / f"{path.name[:2]}_{name}").write_bytes(png)
+
+
+@app.command()
+def mutate(
+    names: Annotated[list[str] | None, typer.Argument(help="Exercises or lessons.")] = None,
+) -> None:
+    """Judge small changes to each solution. The exit status is 1 if one passes unexplained."""
+    from course_lib.teaching.authoring import mutation
+
+    total: Counter[str] = Counter()
+    with Supervisor(trusted=True) as supervisor:
+        for exercise in catalog.select(names or ()):
+            if exercise.kind == "predict":
+                continue
+            if reason := why_unavailable([*exercise.runner.needs, *exercise.needs]):
+                print(f"{exercise.name}: skipped. {reason}")
+                continue
+            fates = list(mutation.fates(exercise, supervisor))
+            counts = Counter(fate for fate, _ in fates)
+            survivors = "".join(f"\n    {m.line}" for fate, m in fates if fate == "survived")
+            print(f"{exercise.name}: {dict(counts)}{survivors}", flush=True)
+            total += counts
+    print(f"In all: {dict(total)}")
+    raise typer.Exit(1 if total["survived"] else 0)
 
 
 if __name__ == "__main__":
