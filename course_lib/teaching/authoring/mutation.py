@@ -46,7 +46,10 @@ def _lines_to_write(exercise: Exercise) -> set[int]:
 
 
 def mutants(exercise: Exercise) -> Iterator[Mutant]:
-    """Each change of one operator, number or condition in what the learner writes."""
+    """Each change of one operator, number or condition in what the learner writes.
+
+    No exercise asks for `zip` to be strict, so that is left alone.
+    """
     solution, wanted = exercise.solution(), _lines_to_write(exercise)
     for name in filter(_SLIPS.search, operator_names()):
         occurrence = 0
@@ -54,7 +57,7 @@ def mutants(exercise: Exercise) -> Iterator[Mutant]:
             occurrence += 1
             pairs = enumerate(zip(solution.splitlines(), source.splitlines(), strict=False))
             changed = [(number, new) for number, (old, new) in pairs if new != old]
-            if changed and changed[0][0] in wanted:
+            if changed and changed[0][0] in wanted and "strict=False" not in changed[0][1]:
                 yield Mutant(" ".join(changed[0][1].split()), source)
 
 
