@@ -11,7 +11,7 @@ EXCUSING = [path.parent.name[1:] for path in material.LESSONS.glob("*/equivalent
 
 @pytest.mark.slow
 def test_a_wrong_mutant_is_killed_and_one_with_no_excuse_survives(monkeypatch):
-    monkeypatch.setattr(mutation, "equivalent", lambda _: {})
+    monkeypatch.setattr(mutation, "equivalent", lambda _: set())
     with Supervisor(trusted=True) as supervisor:
         fates = {m.line: fate for fate, m in mutation.fates(catalog.find("best_index"), supervisor)}
     assert fates["if scores[i] >= scores[best]:"] == "killed"
@@ -23,4 +23,4 @@ def test_a_wrong_mutant_is_killed_and_one_with_no_excuse_survives(monkeypatch):
 def test_every_excused_line_is_still_a_mutant(lesson):
     for exercise in catalog.exercises([lesson]):
         if excused := mutation.equivalent(exercise):
-            assert excused.keys() <= {mutant.line for mutant in mutation.mutants(exercise)}
+            assert excused <= {mutant.line for mutant in mutation.mutants(exercise)}

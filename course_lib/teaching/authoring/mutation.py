@@ -35,14 +35,14 @@ class Mutant(NamedTuple):
 
 def _lines_to_write(exercise: Exercise) -> set[int]:
     """The solution's lines that are the learner's work, counted from 0."""
-    names = {re.split("[:.]", name.partition(":")[2])[0] for name in exercise.written}
-    return {
-        line
-        for node in ast.parse(exercise.solution()).body
-        if isinstance(node, ast.FunctionDef | ast.ClassDef)
-        and (node.name in names or node.name.startswith("_"))
-        for line in range(node.body[0].lineno - 1, node.end_lineno or 0)
-    }
+    written = {name.partition(":")[2] for name in exercise.written}
+    named: dict[str, ast.stmt] = {}
+    for node in ast.parse(exercise.solution()).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            named[node.name] = node
+            named |= {f"{node.name}.{m.name}": m for m in node.body if hasattr(m, "name")}
+    theirs = [node for name, node in named.items() if name in written or name.startswith("_")]
+    return {line for node in theirs for line in range(node.lineno, node.end_lineno or 0)}
 
 
 def mutants(exercise: Exercise) -> Iterator[Mutant]:
@@ -61,11 +61,11 @@ def mutants(exercise: Exercise) -> Iterator[Mutant]:
                 yield Mutant(" ".join(changed[0][1].split()), source)
 
 
-def equivalent(exercise: Exercise) -> dict[str, str]:
-    """The changed lines that leave an answer right, each with the reason."""
+def equivalent(exercise: Exercise) -> set[str]:
+    """The changed lines that leave an answer right. The file lists them under their reasons."""
     path = material.LESSONS / f"l{exercise.lesson}" / "equivalent.toml"
     known = tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
-    return dict(known.get(exercise.name, {}))
+    return {line for lines in known.get(exercise.name, {}).values() for line in lines}
 
 
 def fates(exercise: Exercise, supervisor: Supervisor) -> Iterator[tuple[str, Mutant]]:
