@@ -13,6 +13,7 @@ MODULES = [
     "course_lib.interop.triton_lists",
     "course_lib.topk",
     "course_lib.topk.arguments",
+    "course_lib.topk.formats",
     "course_lib.topk.keys",
     "course_lib.topk.cute_helpers",
     "course_lib.topk.triton_helpers",

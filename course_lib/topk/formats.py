@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+__all__ = ["BF16", "FP16", "FP32", "Order"]
+
 VECTOR_BYTES = 16  # the widest load that a thread can make
 
 

@@ -1,9 +1,5 @@
 """The capstone's kernels behind their front door. The catalog's tests try them on bare rows."""
 
-import json
-import re
-from types import SimpleNamespace
-
 import pytest
 import torch
 from hypothesis import given, settings
@@ -13,7 +9,7 @@ from course_lib.examples import gpt2
 from course_lib.examples.capstone.sizes import fits_triton, sizes_for
 from course_lib.lessons.l19_capstone import drop_in as capstone
 from course_lib.lessons.l19_capstone.cases import hard_cases
-from course_lib.teaching import catalog, hard_inputs, machine, material
+from course_lib.teaching import hard_inputs, machine
 from course_lib.teaching.judge import fault
 
 DEVICE = "cuda" if machine.has_gpu() else "cpu"
@@ -47,18 +43,6 @@ def test_the_library_serves_what_a_kernel_cannot(mine):
     assert mine.handed_over == 6
     with pytest.raises(RuntimeError, match="out of range"):
         mine(x, 5001)
-
-
-def test_the_cute_kernel_is_sized_for_a_card_with_less_shared_memory(monkeypatch):
-    in_cute = pytest.importorskip("course_lib.examples.capstone.in_cute")
-    card = in_cute.rules.Card("sm_86", 82, clusters=False, shared_bytes=100 * 1024)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
-    monkeypatch.setattr(in_cute, "card_of", lambda _: card)
-    x = SimpleNamespace(shape=(4, 1_000_000), element_type=in_cute.cutlass.Float32)
-    assert in_cute.plan(x, 10, True)[0].threads == 512
-    fits = capstone.from_cute(in_cute.cute_topk).fits
-    assert fits(5000, 2048) and not fits(5000, 2049)
 
 
 @pytest.mark.slow
@@ -97,11 +81,3 @@ def test_the_triton_tiles_cover_the_row_and_fit_the_registers(data):
     assert k <= sizes.K <= sizes.GROUPS
     assert fits_triton(n, k) and n <= sizes.GROUPS * sizes.GROUP
     assert max(sizes.GROUPS, sizes.K * sizes.GROUP) <= 8192
-
-
-def test_the_lesson_lists_the_cute_steps_as_the_solution_calls_them():
-    cells = json.loads((material.NOTEBOOKS / "19_capstone.ipynb").read_bytes())["cells"]
-    text = next(t for c in cells if "## Yours, in the CuTe" in (t := "".join(c["source"])))
-    steps = re.findall(r"^\| `([^`]+)`", text, re.MULTILINE)
-    solution = catalog.find("your_cute_topk").solution()
-    assert steps and [step for step in steps if step not in solution] == []

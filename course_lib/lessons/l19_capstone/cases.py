@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import mmap
 import tempfile
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from course_lib.teaching.checking.runner import Failed
 from course_lib.teaching.cute_checks import Output
 
 Case = tuple[Any, ...]
+ORDINARY = ["normal, and long"]
 FAR_APART = ["normal, and then moved 2^30 elements apart"]
 
 # n, k, dtype, largest, layout, and the rows' kinds or how many to take in turn from all the kinds.
@@ -53,6 +55,34 @@ def triton_cases() -> Iterator[Case]:
 
     yield from hard_cases()
     yield make("normal", 3, 7).half(), 2, True, FAR_APART
+
+
+def cute_cases() -> Iterator[Case]:
+    """Also the largest k, a late winner behind more ties than any list holds, and a plain row."""
+    import torch
+
+    from course_lib.lessons.l19_capstone.drop_in import hard_rows
+
+    yield from hard_cases()
+    yield (
+        hard_rows(["normal"], 300, 256, torch.float16, True, "contiguous", "cpu"),
+        256,
+        True,
+        ["normal"],
+    )
+    ties = torch.ones(1, 2501)
+    ties[0, -9] = 2
+    yield ties, 3, True, ["all ones, but for one 2"]
+    x = hard_rows(["normal"], 20_003, 10, torch.float32, True, "offset_by_one", "cpu")
+    yield x, 10, True, ORDINARY
+
+
+def a_pass_and_a_half(x: Any, k: int, largest: bool, kinds: list[str]) -> float:
+    return 1.5 * x.nbytes // 32 if kinds == ORDINARY else math.inf
+
+
+def wide_requests(x: Any, k: int, largest: bool, kinds: list[str]) -> float:
+    return x.nbytes // 256 if kinds == ORDINARY else math.inf
 
 
 @contextlib.contextmanager

@@ -63,7 +63,6 @@ def simulated(launcher: Any, x: Tensor, k: int, largest: bool = True, trace: boo
 
 def from_cute(launcher: Any) -> Complete:
     """A top-k from a launcher like `cute_topk`: compiled for each shape, or simulated on a CPU."""
-    from course_lib.examples.capstone.in_cute import rules, this_card
     from course_lib.teaching.cute_checks import on_gpu
     from course_lib.teaching.simulator.dsl.arguments import alignment_of
 
@@ -78,7 +77,7 @@ def from_cute(launcher: Any) -> Complete:
         compiled[key](x, *results)
         return results
 
-    return Complete(on_rows, lambda n, k: k <= this_card().most_k and n <= rules.LONGEST_ROW)
+    return Complete(on_rows, lambda n, k: k <= 256 and n <= 2**30)
 
 
 def hard_rows(

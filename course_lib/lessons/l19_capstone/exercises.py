@@ -3,7 +3,7 @@
 from course_lib.lessons.l19_capstone import cases
 from course_lib.teaching.catalog import Budget, Exercise, Lesson, Mistake
 from course_lib.teaching.checking.runner import TorchRunner
-from course_lib.teaching.cute_checks import CuteRunner
+from course_lib.teaching.cute_checks import CuteRunner, requests, sectors
 from course_lib.teaching.triton_checks import (
     TritonRunner,
     close_tensors,
@@ -129,71 +129,61 @@ LESSON = Lesson(
             ],
         ),
         Exercise(
-            "your_cute_topk",
-            title="A complete top-k in the CuTe DSL",
+            "cute_topk_from_scratch",
+            title="A complete top-k in the CuTe DSL, from a blank file",
             statement="""
-                Write the kernel that `cute_topk` launches, and its two halves. The lesson lists
-                the steps, which are all imported here. The answer must keep the contract for
-                float32, bfloat16 and float16, in both directions, whether too few scores reach
-                the bound or too many.
+                Write `cute_topk`, and the kernel that it launches. The answer must keep the
+                contract for float32, bfloat16 and float16, in both directions, for any k up to
+                256. A row has stride 1, but may have any length and start at any element.
 
-                Only `cute_topk` is checked, so you may change the rest.
+                Budget, on a long row of ordinary scores: 1.5 passes over `mX`, in at most one
+                request for every 256 bytes. Any design that meets it passes. The lesson has a plan.
             """,
             answer=f"{HOME}.in_cute:cute_topk",
-            writes=["first_pass", "finish_row", "topk_kernel"],
-            forbids=["course_lib.topk.cute_backend.select_kernel:launch"],
-            runner=CuteRunner(),
-            cases=cases.hard_cases,
+            forbids=["torch:topk", "course_lib.topk:topk"],
+            imports=["from course_lib.topk.cute_helpers import LOWEST_KEY"],
+            runner=CuteRunner(requests(cases.wide_requests, "mX")),
+            cases=cases.cute_cases,
             observe=cases.call_cute,
             reference=cases.by_the_reference,
             same=None,
             law=cases.keeps_the_contract,
+            budget=sectors(cases.a_pass_and_a_half, "mX"),
             describe=cases.describe,
             hints=(
-                "Follow the lesson's three tables from top to bottom. A variable that changes "
-                "under a run-time `if` or `while` must exist before it, with the same type.",
-                "`first_pass` needs one barrier between clearing and filtering: `find_bound` has "
-                "it, so the other branch needs its own. `finish_row` loops until k are binned.",
-                "`while inside < answer.k`: if `found.total <= shared.capacity`, make the window "
-                "and set `inside = sort_into_bins(...)`; then, if `inside` is still under k, set "
-                "`found = retry.search(...)`. After the loop, `write_ranked`.",
+                "Get it right before you make it quick. Start with just the filter and finish, "
+                "reading a score at a time, from the bound `floor_of(Int32(LOWEST_KEY))`. That "
+                "passes every case but the last, which has the budget.",
+                "Then add the first pass, over whole aligned vectors only. The loose scores at "
+                "the two ends need no maximum: always hand them to the filter. A name that changes "
+                "under a run-time `if`, `for` or `while` must exist before it, with the same type.",
+                "Barriers go after: the maxima are stored; the bound is stored and the counters "
+                "cleared; the groups are listed; the survivors are listed; the winners are ranked. "
+                "Going round again needs one more, after the survivors' counter is cleared.",
             ),
             why="""
-                The bound is only a guess at where the k-th best lies, and the counts prove it
-                right or wrong. If the survivors fit and at least k are inside the window, no
-                winner can have been dropped. Otherwise the search finds a bound for which that
-                holds. Every thread has the same counts, so all take the same branches, and meet
-                at the barriers inside the steps.
+                k threads each hold a score that reaches the bound, so no winner lies below it, and
+                a group whose maximum falls short has no winner. If the survivors overflow their
+                list, the k-th best of those that fitted is also reached by k scores, and is higher.
+                Packed keys are all different, so each such round drops most of a list, and the loop
+                ends. Every thread reads the same count, so all meet at the same barriers.
             """,
             mistakes=[
                 Mistake(
-                    "With no bound to find there is no barrier either, so a warp may count its "
-                    "survivors before thread 0 has reset the count.",
-                    ("    else:\n        team.sync_block(config)\n", ""),
+                    "The scores before the first aligned vector and after the last can win too.",
+                    ("if tidx < n - length:", "if tidx < start:"),
                 ),
                 Mistake(
-                    "The sort's counters share the tile's memory, and were not cleared.",
-                    ("    clear_counts(shared)\n", ""),
+                    "More may survive than there is room for, and a winner may be left outside.",
+                    ("    while count > _CAPACITY:", "    while count == _CAPACITY + 1:"),
                 ),
                 Mistake(
-                    "Fewer than k may reach the bound. That needs another pass, just as too many "
-                    "do.",
-                    ("while inside < answer.k:", "while inside < 1:"),
-                    ("if inside < answer.k:", "if inside < 1:"),
+                    "A group whose maximum equals the bound may hold a winner: compare with `>=`.",
+                    ("rMaxima[group] >= sBound[0]", "rMaxima[group] > sBound[0]"),
                 ),
                 Mistake(
-                    "`found.total` counts NaNs that lose. It is `inside` that must reach k.",
-                    (
-                        "if inside < answer.k:",
-                        "if (found.total >= answer.k) & (found.total <= shared.capacity):\n"
-                        "            inside = cutlass.max(inside, answer.k)\n"
-                        "        else:",
-                    ),
-                ),
-                Mistake(
-                    "More may survive than there is room for. Look at `found.total` before you "
-                    "sort.",
-                    ("if found.total <= shared.capacity:", "if found.total >= 0:"),
+                    "The direction is ignored. Pass `largest` to `Order`.",
+                    ("element_type], largest)", "element_type], True)"),
                 ),
             ],
         ),

@@ -124,3 +124,46 @@ def shards(scores: Sequence[int], lengths: Sequence[int], k: int) -> Picture:
         )
         start += len(shard)
     return picture_of(grids)
+
+
+def loose_ends(address: int, n: int, itemsize: int) -> Picture:
+    """A row at this byte address, cut into the aligned vectors and the scores at its two ends."""
+    per_vector, start = 16 // itemsize, min(-address % 16 // itemsize, n)
+    end = start + (n - start) // per_vector * per_vector
+    return picture_of(
+        Grid(
+            1,
+            n,
+            {(0, j): address + j * itemsize for j in range(n)},
+            {(0, j): category((j - start) // per_vector % 2) for j in range(start, end)},
+            title=f"byte addresses. Vectors cover columns {start} to {end - 1}; the rest are loose",
+            column_names=range(n),
+        )
+    )
+
+
+def second_look(scores: Sequence[int], k: int, threads: int, vector: int) -> Picture:
+    """The CuTe plan on one short row. A group is one thread's vector of one tile."""
+    table = torch.tensor(scores).view(-1, threads, vector)
+    maxima = table.amax(2)
+    bound = int(maxima.amax(0).topk(k).values[-1])
+    chosen = (maxima >= bound).flatten().repeat_interleave(vector).tolist()
+
+    def row(title: str, fills: Mapping[int, str], shown: Sequence[bool]) -> Grid:
+        labels = {(0, j): score for j, score in enumerate(scores) if shown[j]}
+        cells = {(0, j): fill for j, fill in fills.items()}
+        return Grid(1, len(scores), labels, cells, title=title, column_rules=[vector])
+
+    owners = {j: category(j // vector % threads) for j in range(len(scores))}
+    best = (table == maxima[..., None]).flatten().tolist()
+    kept = [score >= bound for score in scores]
+    return picture_of(
+        row("load: a colour for each thread", owners, [True] * len(scores)),
+        row(f"bound: the threads' bests are {maxima.amax(0).tolist()}, so {bound}", owners, best),
+        row(
+            "filter: only these groups are read again",
+            {j: owners[j] for j in owners if chosen[j]},
+            chosen,
+        ),
+        row("finish: the survivors are ranked", {j: owners[j] for j in owners if kept[j]}, kept),
+    )
