@@ -106,7 +106,7 @@ LESSON = Lesson(
             """,
             mistakes=[
                 Mistake(
-                    "Lanes past the row's end hold junk. Give them the lowest key.",
+                    "Elements past the row's end hold junk. Give them the lowest key.",
                     ("return tl.where(index < n, keys, lowest(tl.int32))", "return keys"),
                 ),
                 Mistake(
@@ -118,7 +118,7 @@ LESSON = Lesson(
                     ("mask=index < n), LARGEST)", "mask=index < n), True)"),
                 ),
                 Mistake(
-                    "The lanes beyond the last group need the lowest key: 0 beats a negative one.",
+                    "The places beyond the last group need the lowest key: 0 beats a negative one.",
                     ("other=lowest(tl.int32)", "other=0"),
                 ),
                 Mistake(
