@@ -13,7 +13,7 @@ from .probe import Probe, register
 
 
 def tolerance(form, x):
-    """The test that an approximation passes. docs/simulator.md states these bounds."""
+    """The test that an approximation passes. docs/simulator-accuracy.md states these bounds."""
     format_ = FLOATS[element(form.type)]
     last_place = 2.0 ** (-20 if form.type == "f64" and form.has("ftz") else -format_.fraction_bits)
 

@@ -8,7 +8,7 @@ from course_lib.teaching.simulator.values import TensorMap
 from course_lib.teaching.simulator.values.forms import Form, expand
 
 from .memory import POLICY
-from .operands import scattered
+from .operands import edges, scattered
 from .probe import Probe, braces
 
 SIGNALLED = "mbarrier::complete_tx::bytes"
@@ -60,7 +60,9 @@ def small_copies():
         source = probe.give(probe.noise("b8", 1024))
         probe.do(f"cp.async.{spelling} [%r21], [%data16+{source}], {sizes};\n{waits[number % 2]}")
         probe.keep_shared(f"cp.async.{spelling} {sizes}", 1024)
-    for phase, spelling in enumerate(expand("cp.async.mbarrier.arrive{.noinc}.shared::cta.b64")):
+    for phase, spelling in enumerate(
+        expand("cp.async.mbarrier.arrive(.shared|.noinc.shared::cta).b64")
+    ):
         source = probe.give(probe.noise("b8", 1024))
         probe.do(f"cp.async.cg.shared.global [%r21], [%data16+{source}], 16;\n{spelling} [%r20];")
         if "noinc" not in spelling:
@@ -124,12 +126,19 @@ def tensor(probe, type_, shape, box_shape, **options):
     for n in shape[1:]:
         strides.append(size)
         size *= n
-    bits = scattered(probe.random, type_, size // map_.itemsize)
+    bits = scattered(probe.random, type_, size // map_.itemsize).copy()
+    if map_.round_to_tf32:
+        bits[:32] = edges("f32")[4:]
     return map_._replace(address=probe.give(bits), strides=tuple(strides))
 
 
 def use_map(probe, number):
-    probe.do(f"mov.u64 %d0, map{number};\ncvta.param.u64 %d0, %d0;\nprefetch.tensormap [%d0];")
+    probe.do(f"""
+        prefetch.param.tensormap [map{number}];
+        mov.u64 %d0, map{number};
+        cvta.param.u64 %d0, %d0;
+        prefetch.tensormap [%d0];
+    """)
 
 
 def load_box(probe, label, map_, corner, phase, at=0, tile=""):
@@ -157,7 +166,7 @@ def tma(type_, shape, box_shape, **options):
         size = map_.strides[-1] * shape[-1] // map_.itemsize if rank > 1 else shape[0] + step
         probe.keep_data(f"{name}: store{modifier}", map_.address, type_, size)
     use_map(probe, 0)
-    probe.do(f"cp.async.bulk.prefetch.tensor.{rank}d.L2.global [%d0, {braces('0' * rank)}];")
+    probe.do(f"cp.async.bulk.prefetch.tensor.{rank}d.L2.global.tile [%d0, {braces('0' * rank)}];")
     load_box(probe, name, probe.maps[0], (0,) * rank, 0, tile=".tile")
     load_box(probe, name, probe.maps[0], late, 1, at=1024)
     load_box(probe, name, probe.maps[0], (-step, *(-1,) * (rank - 1)), 2, at=384)
@@ -186,12 +195,17 @@ def made_on_the_device():
         probe.do(
             f"@%first tensormap.replace.tile.{field}.shared::cta.b1024.{type_} [%smem], {operands};"
         )
-    probe.do("""
+    publish = "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release"
+    probe.do(f"""
         bar.sync 0;
         setp.ge.u32 %p0, %t, 32;
         @%p0 bra @@;
-        tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned
-            [%d0], [%smem], 128;
+        {publish}.cta.sync.aligned [%d0], [%smem], 128;
+        {publish}.cluster.sync.aligned [%d0], [%smem], 128;
+        {publish}.sys.sync.aligned [%d0], [%smem], 128;
+        {publish}.gpu.sync.aligned [%d0], [%smem], 128;
+        bar.warp.sync -1;
+        @%first tensormap.replace.tile.global_dim.global.b1024.b32 [%d0], 0, 60;
         @@:
         bar.sync 0;
         fence.proxy.tensormap::generic.release.gpu;
@@ -202,12 +216,23 @@ def made_on_the_device():
     return probe
 
 
+def map_in_constant_memory():
+    probe = Probe("prefetch.const.tensormap")
+    raw = TensorMap(0, "f32", (8, 8), (32,), (8, 8)).encode()
+    probe.declarations = f".const .align 64 .b8 map[128] = {braces(map(str, raw))};"
+    probe.do("prefetch.const.tensormap [map];")
+    probe.keep(probe.name, "b32", "%t")
+    return probe
+
+
 def probes():
     return [
+        map_in_constant_memory(),
         small_copies(),
         bulk_loads(),
         bulk_stores("u32", ".add|.min|.max|.inc|.dec"),
-        bulk_stores("b32", ".and|.or|.xor"),
+        *(bulk_stores(type_, ".and|.or|.xor") for type_ in ("b32", "b64")),
+        bulk_stores("s64", ".min|.max"),
         *(bulk_stores(type_, ".add|.min|.max") for type_ in ("s32", "u64")),
         *(bulk_stores(type_, ".add") for type_ in ("f32", "f64")),
         *(bulk_stores(type_, ".add.noftz|.min|.max") for type_ in ("f16", "bf16")),

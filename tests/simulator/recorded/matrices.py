@@ -43,7 +43,7 @@ def fragment(probe, first, type_, per_thread, kind):
 
 
 def tolerance(form):
-    """For operands of at most 1. docs/simulator.md states these bounds."""
+    """For operands of at most 1. docs/simulator-accuracy.md states these bounds."""
     format_ = FLOATS[form.types[0]]
     allowed = {"f16": 2**-7, "f32": 2**-19, "f64": 2**-49}[format_.name]
     if width(form.types[1]) == 8:

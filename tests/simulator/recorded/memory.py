@@ -80,7 +80,8 @@ def address(spelling, offset):
 def loads_and_stores():
     probe = Probe("loads and stores", shared_bytes=512)
     table = ", ".join(map(str, probe.noise("b8", 512)))
-    probe.declarations = f".const .align 16 .b8 table[512] = {{{table}}};"
+    probe.declarations = f".const .align 16 .b8 table[512] = {{{table}}};\n"
+    probe.declarations += ".global .align 4 .u32 variable[2] = {7, 0x12345678};"
     noise, four = probe.noise("b8", 512), ["%r0", "%r1", "%r2", "%r3"]
     offset = probe.give(noise)
     probe.fill_shared(noise)
@@ -128,10 +129,23 @@ def loads_and_stores():
             isspacep.global %p0, %d3;
             isspacep.shared %p1, %d3;
             isspacep.local %p2, %d3;
+            isspacep.shared::cta %p3, %d3;
+            isspacep.shared::cluster %p4, %d3;
         """)
         probe.keep(f"cvta.{space}", "b32", "%r0", "%r1")
         if space != "const":
-            probe.keep(f"isspacep of {space}", "pred", "%p0", "%p1", "%p2")
+            probe.keep(f"isspacep of {space}", "pred", "%p0", "%p1", "%p2", "%p3", "%p4")
+    probe.do("""
+        ld.param::entry.u64 %d0, [data];
+        mov.u64 %d1, data;
+        cvta.param::entry.u64 %d1, %d1;
+        ld.u64 %d1, [%d1];
+        setp.eq.u64 %p0, %d0, %d1;
+        ld.global.b32 %r0, [variable+4];
+        prefetch.local.L1 [own];
+    """)
+    probe.keep("cvta.param", "pred", "%p0")
+    probe.keep("a global variable", "b32", "%r0")
     return probe
 
 
@@ -151,9 +165,9 @@ def atomics(name):
     probe.load(c, probe.noise(type_))
     probe.do(f"mad.lo.u32 %r20, %t, {size}, %smem;")
     for opcode in ("atom",) if operation in ("exch", "cas") else ("atom", "red"):
-        for space in (".global", ".shared"):
+        for space in (".global", ".shared", ".shared::cta")[: 3 if name == "add.f32" else 2]:
             spelling = atomic_spelling(opcode, space, name)
-            at = "[%r20]" if space == ".shared" else f"[%data{size}+{probe.give(old)}]"
+            at = "[%r20]" if "shared" in space else f"[%data{size}+{probe.give(old)}]"
             result, sources = (
                 f"{before}, " * (opcode == "atom"),
                 b + f", {c}" * (operation == "cas"),

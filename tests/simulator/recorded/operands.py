@@ -68,6 +68,8 @@ def operands(random, types, count):
         else:
             halves = edges(element(type_))[np.stack([pick, pick[::-1]], 1)]
             array[: len(pick)] = halves.view(array.dtype)[:, 0]
+    if len(types) == 1 and types[0] in FLOATS:  # NaNs with payloads
+        arrays[0][44:60] |= edges(types[0])[-6]
     if types == ("f64",):  # just under the smallest normal f32, where flushing and rounding meet
         arrays[0][36:44] = (2.0**-126 * (1 - 2.0 ** -np.arange(22, 30))).view(np.uint64)
     if types == types[:1] * 3 and types[2] in FLOATS:  # products that the addend all but cancels

@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 
-from course_lib.teaching.simulator import values
+from course_lib.teaching.simulator import ptx, values
 from course_lib.teaching.simulator.values.tensor_cores import MMA_FORMS, WGMMA_FORMS
 from tests.simulator.recorded.replay import DIGESTS, NUMBERS, all_probes, on_the_machine
 
@@ -51,3 +51,19 @@ def probed_spellings():
 def test_every_form_that_is_computed_was_probed():
     probed = {re.sub(r"m64n\d+", "m64nN", spelling) for spelling in probed_spellings()}
     assert {*values.spellings(), *MMA_FORMS, *WGMMA_FORMS} - probed == set()
+
+
+def test_every_opcode_and_modifier_that_the_machine_accepts_was_probed():
+    """A modifier must reach the code that accepts it: `.sys` in a load vouches for no store."""
+    spellings = [spelling.split(".") for spelling in probed_spellings()]
+    accepted, probed = set(), set()
+    for opcode, families in ptx.FAMILIES.items():
+        for family in families:
+            accepted |= {(family.build.__name__, word) for word in family.modifiers or ()}
+            accepted.add((opcode, *sorted(family.words)))
+        for words in (words for base, *words in spellings if base == opcode):
+            fitting = (family for family in families if family.words.issubset(words))
+            family = max(fitting, key=lambda family: len(family.words))
+            probed |= {(family.build.__name__, word) for word in words}
+            probed.add((opcode, *sorted(family.words)))
+    assert accepted - probed == {("probe",)}, str(sorted(accepted - probed))  # no card has that one

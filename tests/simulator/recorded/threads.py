@@ -43,11 +43,11 @@ def control_flow():
         {
         .reg .b32 %n, %low;
         .reg .pred %odd;
-        ld.param.b32 %n, [number];
+        ld.param::func.b32 %n, [number];
         again:
         and.b32 %low, %n, 1;
         setp.ne.u32 %odd, %low, 0;
-        st.param.b32 [result], %n;
+        st.param::func.b32 [result], %n;
         @%odd ret;
         shr.u32 %n, %n, 1;
         bra again;
@@ -80,7 +80,12 @@ def control_flow():
         *expand("griddepcontrol(.launch_dependents|.wait)"),
         *expand("prefetch.global(.L1|.L2|.L2::evict_last|.L2::evict_normal) [%data]"),
         *expand("createpolicy.fractional.L2::evict(_first|_normal|_unchanged).b64 %d0, 1.0"),
+        *expand("fence{.proxy.async::generic}.acquire.sync_restrict::shared::cluster.cluster"),
+        *expand("fence{.proxy.async::generic}.release.sync_restrict::shared::cta.cluster"),
+        *expand(f"fence.proxy.tensormap::generic.release{SCOPES}"),
+        "prefetchu.L1 [%data]",
         "cp.async.bulk.prefetch.L2.global [%data], 16",
+        "cp.async.bulk.prefetch.L2.global.L2::cache_hint [%data], 16, %d0",
         "nanosleep.u32 20",
     ):
         probe.do(f"{spelling};")
@@ -211,6 +216,12 @@ def mbarriers():
         "inval.shared::cta.b64 [%smem]",
         "init.shared.b64 [%smem], 1",
         "arrive.shared.b64 %d0, [%smem]",
+        "inval.shared.b64 [%smem]",
+        "init.b64 [%d1], 2",
+        "arrive_drop.expect_tx.shared.b64 %d0, [%smem], 8",
+        "complete_tx.shared.b64 [%smem], 8",
+        "arrive.shared.b64 %d0, [%smem]",
+        "arrive.shared.b64 %d0, [%smem]",
     )
     for number, step in enumerate(steps):
         probe.do(f"mbarrier.{step};")
@@ -268,6 +279,8 @@ def clusters():
     sends = (
         (f"st.async.{signalled}.b32 [%r21], %r1", 4),
         (f"st.async.weak.{signalled}.b64 [%r21], %d0", 8),
+        *((f"st.async.{signalled}{each} [%r21], %d0", 8) for each in (".u64", ".s64", ".f64")),
+        (f"red.async.relaxed.cluster.{signalled}.add.u64 [%r21], %d0", 8),
         (f"st.async.{signalled}.v2.f32 [%r21], {{%r3, %r2}}", 8),
         (f"st.async.{signalled}.v4.b32 [%r21], {{%r0, %r1, %r2, %r3}}", 16),
         *(

@@ -11,14 +11,8 @@ array([771, 256], dtype=uint16)
 
 Overflow and NaN are ordinary events on a GPU, so compute under `np.errstate(all="ignore")`.
 
-Every form is tested against answers recorded on an H100. They agree bit for bit, except that:
-
-- the `.approx` functions and `div.full` are rounded correctly here, and on the card only nearly;
-- tensor cores add their products in an order and a precision of their own;
-- a NaN of type f64 may carry another sign and payload.
-
-One more difference arises after PTX. The assembler may fuse a `mul` and an `add` that name no
-rounding into one `fma`, which rounds once where these functions round twice.
+Every form is tested against answers recorded on an H100. docs/simulator-accuracy.md lists the few
+that do not agree bit for bit.
 """
 
 from . import bits, comparisons, conversions, floats, functions, integers  # noqa: F401

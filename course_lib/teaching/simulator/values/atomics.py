@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..faults import NotModelled
-from .formats import Function
+from .formats import Array, Function
 from .forms import expand, operation
 
 ATOMICS = [
@@ -16,6 +16,10 @@ ATOMICS = [
 ]
 
 
+def compare_and_swap(old: Array, expected: Array, new: Array) -> Array:
+    return np.where(old == expected, new, old)
+
+
 def atomic(name: str, type_: str, space: str = "global") -> Function:
     """The function from the old bits, and the operand's, to the new ones. `cas` has two operands.
 
@@ -25,7 +29,7 @@ def atomic(name: str, type_: str, space: str = "global") -> Function:
         raise NotModelled(f"the atomic .{name}.{type_}")
     special: dict[str, Function] = {
         "exch": lambda old, new: np.broadcast_to(new, old.shape),
-        "cas": lambda old, expected, new: np.where(old == expected, new, old),
+        "cas": compare_and_swap,
         "inc": lambda old, limit: np.where(old >= limit, 0, old + 1),
         "dec": lambda old, limit: np.where((old == 0) | (old > limit), limit, old - 1),
     }

@@ -48,8 +48,11 @@ def between_integers(form: Form) -> Operation:
     return Operation((source,), (result,), compute)
 
 
-@family(f"cvt({WHOLE})({INTEGERS})(.f16|.f32|.f64)", f"cvt({WHOLE})({WIDER}).bf16")
-@family(f"cvt({WHOLE})(.ftz|.sat|.ftz.sat)({INTEGERS}).f32")
+@family(
+    f"cvt({WHOLE}){{.sat}}({INTEGERS})(.f16|.f32|.f64)",
+    f"cvt({WHOLE}).ftz{{.sat}}({INTEGERS}).f32",
+    f"cvt({WHOLE})({WIDER}).bf16",
+)
 def float_to_integer(form: Form) -> Operation:
     """Always saturates. NaN becomes 0, or only the top bit if either type has 64."""
     result, source = form.types
@@ -65,7 +68,9 @@ def float_to_integer(form: Form) -> Operation:
     return Operation((source,), (result,), compute)
 
 
-@family(f"cvt({ROUND})(.f16|.f32|.f64)({INTEGERS})", f"cvt({ROUND}).bf16({WIDER})")
+@family(
+    f"cvt({ROUND})(.f16|.f32|.f64|.ftz.f32|.sat.f32)({INTEGERS})", f"cvt({ROUND}).bf16({WIDER})"
+)
 def integer_to_float(form: Form) -> Operation:
     result, source = form.types
     read, write, rounding = reader(source), writer(form, result, False), form.which(ROUNDINGS)
@@ -85,19 +90,20 @@ def integer_to_float(form: Form) -> Operation:
 @family(
     # To a wider type, to a whole number of the same type, and to a narrower type.
     "cvt{.ftz}{.sat}(.f32.f16|.f64.f32)",
-    "cvt(.f32.bf16|.ftz.f32.bf16|.f64.f16|.f64.bf16)",
+    "cvt{.rn}(.f32.bf16|.ftz.f32.bf16|.f64.bf16)",
+    "cvt.f64.f16",
     f"cvt{{{WHOLE}}}{{.ftz}}{{.sat}}.f32.f32",
     f"cvt{{{WHOLE}}}{{.sat}}(.f16.f16|.f64.f64)",
     f"cvt({WHOLE}).bf16.bf16",
     f"cvt({ROUND}){{.ftz}}{{.sat}}(.f16.f32|.f32.f64)",
-    f"cvt({ROUND})(.bf16.f32|.f16.f64|.bf16.f64)",
+    f"cvt({ROUND})(.bf16.f32|.ftz.bf16.f32|.f16.f64|.bf16.f64)",
     f"cvt{{{ROUND}}}(.bf16.f16|.f16.bf16)",
     "cvt(.rn|.rz)(.relu|.satfinite|.relu.satfinite)(.f16|.bf16).f32",
     "cvt(.rn|.rz){.relu}.tf32.f32",
 )
 def between_floats(form: Form) -> Operation:
     result, source = form.types
-    if not form.modifiers and form.types in (("f32", "f32"), ("f32", "bf16")):
+    if form.modifiers <= {"rn"} and form.types in (("f32", "f32"), ("f32", "bf16")):
         # A move or a shift, which leaves even a NaN as it is.
         return Operation((source,), (result,), lambda a: FLOATS[source].read(a).view(np.uint32))
     read = reader(source, form.has("ftz") and source == "f32" and result != "f16")

@@ -1,7 +1,7 @@
 """The special function unit: quick approximations of 1/x, roots, powers, logarithms and sines.
 
 The card reads these from tables that NVIDIA has not published. Here each is the true value,
-rounded. docs/simulator.md says how far the two can differ.
+rounded. docs/simulator-accuracy.md says how far the two can differ.
 """
 
 import numpy as np

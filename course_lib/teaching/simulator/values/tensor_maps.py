@@ -5,6 +5,7 @@ itself, so the simulator must read the card's own format. `FIELDS` was found by 
 tested against maps that the driver made. Dimension 0 is always the contiguous one.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -112,8 +113,7 @@ class TensorMap(NamedTuple):
         )
 
     def encode(self) -> bytes:
-        raw = bytes(128)
-        for name, values in {
+        fields: dict[str, Sequence[int]] = {
             "global_address": [self.address],
             "rank": [len(self.shape) - 1],
             "elemtype": [ELEMENTS.index(self.type)],
@@ -123,7 +123,9 @@ class TensorMap(NamedTuple):
             "global_dim": self.shape,
             "global_stride": self.strides,
             "box_dim": self.box_shape,
-        }.items():
+        }
+        raw = bytes(128)
+        for name, values in fields.items():
             for dimension, value in enumerate(values):
                 raw = replace_field(raw, name, int(value), dimension)
         return raw

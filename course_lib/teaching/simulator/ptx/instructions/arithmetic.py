@@ -6,7 +6,7 @@ import numpy as np
 
 from ...faults import Fault, KernelFault, NotModelled
 from ...values import operation, width
-from ..decoding import SPACES, Decoder, Reader, Run, as_rows, handles
+from ..decoding import Decoder, Reader, Run, as_rows, handles
 from ..kernel import CARRY
 from ..machine import BITS, Machine
 from ..spaces import RANK_SHIFT, WINDOW_SHIFT, WINDOWS
@@ -93,7 +93,7 @@ def _window(d: Decoder) -> int:
     return WINDOWS.get((d.space or "").partition(":")[0], 0)
 
 
-@handles("cvta", f"to {SPACES} u64")
+@handles("cvta", "to global shared shared::cta shared::cluster local param param::entry const u64")
 def convert_address(d: Decoder) -> Run:
     _pass_doubts_on(d, [])
     (write,), (read,) = d.writers(0, "u64"), d.readers(1, "u64")

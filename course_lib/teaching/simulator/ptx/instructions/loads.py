@@ -95,7 +95,9 @@ def wait_for_earlier_launch(d: Decoder) -> Run:
 @handles("nanosleep", "u32")
 @handles("setmaxnreg", "inc dec sync aligned u32")
 @handles(
-    "prefetch prefetchu", "global local const param L1 L2 L2::evict_normal L2::evict_last tensormap"
+    "prefetch prefetchu",
+    """global local const param tensormap
+    L1 L2 L2::evict_normal L2::evict_last""",
 )
 @handles("fence.mbarrier_init", "release cluster")
 @handles(
