@@ -58,17 +58,13 @@ class Dispatch:
         """Run it within the current simulation, and with that one's marks on its tensors."""
         if 0 in self.grid:  # Triton skips such a launch.
             return
-        session = current.get()
-        if session is None:  # A load between a view's elements harms nothing, so it is let pass.
-            session, launch = (
-                Session(Options(trace=False)),
-                replace(self.launch, may_read_gaps=True),
-            )
-        else:
-            launch = self.launch
-            for buffer in launch.buffers:
+        if session := current.get():
+            for buffer in self.launch.buffers:
                 _mark_as(session.holder_of(buffer.address), buffer)
-        session.launch(launch, self.binary)
+            session.launch(self.launch, self.binary)
+        else:  # A load between a view's elements harms nothing, so here it is let pass.
+            launch = replace(self.launch, may_read_gaps=True)
+            Session(Options(trace=False)).launch(launch, self.binary)
 
 
 def _mark_as(holder: Buffer | None, part: Buffer) -> None:
