@@ -129,6 +129,12 @@ def test_shared_arrays_have_their_names_places_and_bounds(ordinary):
     assert (fault.kind, fault.buffer, fault.element) == (Fault.OUT_OF_BOUNDS, "sX", 32)
 
 
+def test_a_pointer_cast_to_another_space_keeps_its_shared_array(ordinary):
+    x = torch.zeros(32, dtype=torch.int32)
+    simulate(ordinary.cast, x)
+    assert x.tolist() == [101 * (31 - lane) for lane in range(32)]
+
+
 def test_an_asynchronous_copy_must_be_waited_for(ordinary):
     x, y = torch.arange(128.0), torch.empty(128)
     simulate(ordinary.reverse, x, y)

@@ -4,6 +4,7 @@ import cuda.bindings.driver as cuda
 import cutlass
 import cutlass.cute as cute
 from cutlass import Float32, Int32
+from cutlass._mlir.dialects import llvm
 
 from course_lib.examples.cute_scans import warp_scan
 
@@ -107,3 +108,19 @@ def reverse(mX: cute.Tensor, mY: cute.Tensor, wait: cutlass.Constexpr = True):
     atom = cute.make_copy_atom(cute.nvgpu.cpasync.CopyG2SOp(), Float32, num_bits_per_copy=128)
     tiled_copy = cute.make_tiled_copy_tv(atom, cute.make_layout(32), cute.make_layout(4))
     async_kernel(mX, mY, tiled_copy, wait).launch(grid=(1, 1, 1), block=(32, 1, 1))
+
+
+@cute.kernel
+def cast_kernel(x):
+    lane, allocator = cute.arch.lane_idx(), cutlass.memory.SmemAllocator()
+    sA, sB = allocator.allocate_tensor(Int32, 32), allocator.allocate_tensor(Int32, 32)
+    sA[lane], sB[lane] = lane, 100 * lane
+    cute.arch.sync_threads()
+    a, b = (sA.iterator + (31 - lane)).llvm_ptr, (sB.iterator + (31 - lane)).llvm_ptr
+    generic = llvm.addrspacecast(llvm.PointerType.get(), b)
+    x[lane] = Int32(llvm.load(Int32.mlir_type, generic)) + Int32(llvm.load(Int32.mlir_type, a))
+
+
+@cute.jit
+def cast(x: cute.Tensor):
+    cast_kernel(x).launch(grid=(1, 1, 1), block=(32, 1, 1))

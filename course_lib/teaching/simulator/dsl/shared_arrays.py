@@ -27,7 +27,7 @@ OPERATION = re.compile(
 )
 FUNCTION = re.compile(r'(?ms)^    "(?:\w+\.func|cuda\.kernel)"(.*?)^    \}\)([^\n]*)')
 TYPES = re.compile(r".* : \((?P<taken>.*?)\) -> (?P<given>.*?) loc\(")
-SHARED = re.compile(r"smem|ptr<3>")
+SHARED = re.compile(r"smem|ptr<[37]>")  # LLVM's space 3 is a block's, and 7 a cluster's.
 PLACE = re.compile(r'"([^"]*)":(\d+):(\d+)\)*$')
 
 
@@ -79,16 +79,16 @@ def _kernel(body: str, last_line: str) -> Kernel:
         origins.pop(op["result"], None)  # Neighbouring branches use the same names.
         if op["name"] in OPAQUE:
             doubtful.add(_location(line))
-        if not (SHARED.search(line) and (types := TYPES.match(line))):
-            continue
         known = [origins[name] for name in re.findall(r"%\w+", op["operands"]) if name in origins]
+        if not ((known or SHARED.search(line)) and (types := TYPES.match(line))):
+            continue
         if FIELDS in line:
             origins[op["result"]] = _allocate(kernel, line, types["given"])
         elif len(known) < len(SHARED.findall(types["taken"])):
             doubtful.add(_location(line))
         elif known:
             origin = _follow(op["name"], types["taken"], known)
-            if SHARED.search(types["given"]):
+            if SHARED.search(types["given"]) or "llvm.ptr" in types["given"]:  # or generic
                 origins[op["result"]] = origin
             else:
                 users[_location(line)].update(array.name for array in origin.arrays)
