@@ -52,6 +52,20 @@ def by_name(paths: Iterable[Path]) -> dict[str, Path]:
             choices[path] = choices[path][1:] or choices[path]
 
 
+def _rationed(files: Files) -> Files:
+    """The same files, of which only so much may be read in all."""
+    size = 0
+
+    def read(path: PurePosixPath) -> bytes:
+        nonlocal size
+        content = files[path]()
+        if (size := size + len(content)) > ANSWERS_LIMIT:
+            raise Unreadable(f"Its answers come to over {ANSWERS_LIMIT >> 20} MB.")
+        return content
+
+    return {path: functools.partial(read, path) for path in files}
+
+
 def _collection(path: PurePosixPath) -> PurePosixPath:
     """The folder that holds a set of answers, with or without a folder for each lesson."""
     in_a_lesson = path.parent.name[:2].isdigit() and path.parent.name[2:3] == "_"
@@ -80,24 +94,17 @@ def _answers(files: Files, exercises: Sequence[Exercise]) -> dict[Exercise, byte
 
     answers: dict[Exercise, bytes] = {}
     worked_in: dict[int, PurePosixPath] = {}
-    stubs, size = {exercise: exercise.stub().encode() for exercise in exercises}, 0
-
-    def read_file(path: PurePosixPath) -> bytes:
-        nonlocal size
-        content = files[path]()
-        if (size := size + len(content)) > ANSWERS_LIMIT:
-            raise Unreadable(f"Its answers come to over {ANSWERS_LIMIT >> 20} MB.")
-        return content
+    stubs = {exercise: exercise.stub().encode() for exercise in exercises}
 
     def read_beside(path: PurePosixPath, name: str) -> bytes | None:
-        return read_file(path.parent / name) if path.parent / name in files else None
+        return files[path.parent / name]() if path.parent / name in files else None
 
     for path in sorted(paths, key=lambda p: (len(_collection(p).parts), -len(p.parts), p)):
         exercise, folder = known[path.name], _collection(path)
         if exercise not in stubs:
             continue
         with contextlib.suppress(FileNotFoundError):  # an editor may be saving it
-            source = read_file(path)
+            source = files[path]()
             if digest(source) in shipped[folder] or digest(source) == digest(stubs[exercise]):
                 answers.setdefault(exercise, stubs[exercise])
                 continue
@@ -112,7 +119,7 @@ def read(path: Path, exercises: Sequence[Exercise]) -> HandIn:
     """Nothing in the hand-in is changed or run."""
     try:
         with files_in(path) as files:
-            return HandIn(_answers(files, exercises))
+            return HandIn(_answers(_rationed(files), exercises))
     except Unreadable as error:
         return HandIn(trouble=str(error))
     except OSError as error:
