@@ -45,6 +45,9 @@ def _in_a_module(path: Path) -> Iterator[Example]:
     for node in ast.parse("\n".join(lines)).body:
         first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
         yield Example(code := "\n".join(lines[first - 1 : node.end_lineno]), code, path)
+        if code.count("\n") >= LONGEST:  # a list of exercises, say: one setting of one will do
+            settings = (ast.unparse(n) for n in ast.walk(node) if isinstance(n, ast.keyword))
+            yield from (Example(text, text, path) for text in settings if len(text) < 100)
 
 
 def _meaning(node: ast.AST, imported: dict[str, Any]) -> Any:

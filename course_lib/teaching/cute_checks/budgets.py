@@ -34,5 +34,10 @@ def barriers(limit: Limit) -> Budget:
 
 
 def compilations(limit: Limit) -> Budget:
-    """Times that the DSL traces a launcher, whether for `cute.compile` or for a direct call."""
+    """Times that the DSL traces a launcher, whether for `cute.compile` or for a direct call.
+
+    >>> once = compilations(1)  # as an `Exercise`'s budget
+    >>> once.unit, once.limit
+    ('compilations', 1)
+    """
     return Budget("compilations", limit, Meter(lambda run: run.compilations, itemised=False))

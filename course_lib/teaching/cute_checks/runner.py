@@ -113,7 +113,11 @@ class CuteRunner(Runner):
 
 
 class HopperRunner(CuteRunner):
-    """For kernels with `wgmma`, which newer cards lack too. Others only simulate them."""
+    """For kernels with `wgmma`, which newer cards lack too. Others only simulate them.
+
+    >>> HopperRunner().capability  # an `Exercise` takes it as its runner
+    (9, 0)
+    """
 
     capability = (9, 0)
 

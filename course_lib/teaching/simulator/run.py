@@ -19,7 +19,15 @@ MOST_LISTED = 2_000_000  # Accesses that `Run.accesses` will turn into Python ob
 
 
 class Access(NamedTuple):
-    """One thread's part in one load, store or atomic."""
+    """One thread's part in one load, store or atomic.
+
+    >>> import torch
+    >>> from course_lib.teaching.simulator import simulate
+    >>> launcher = "course_lib.examples.cute_maxima:block_a_row"
+    >>> run = simulate(launcher, torch.ones(2, 1024), torch.empty(2))
+    >>> [(a.block, a.thread) for a in run.accesses if a.kind == "write" and not a.shared]
+    [(0, 0), (1, 0)]
+    """
 
     launch: int
     block: int
@@ -37,7 +45,15 @@ class Access(NamedTuple):
 
 @dataclass(frozen=True)
 class Launched:
-    """One launch: the kernel as it was compiled, and the machine's record of it."""
+    """One launch: the kernel as it was compiled, and the machine's record of it.
+
+    >>> import torch
+    >>> from course_lib.teaching.simulator import simulate
+    >>> launcher = "course_lib.examples.cute_maxima:block_a_row"
+    >>> run = simulate(launcher, torch.ones(2, 1024), torch.empty(2))
+    >>> run.launches[0].grid, run.launches[0].block
+    ((2, 1, 1), (256, 1, 1))
+    """
 
     kernel: str
     grid: Triple

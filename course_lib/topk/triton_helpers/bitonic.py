@@ -13,6 +13,11 @@ import triton.language as tl
 
 @triton.constexpr_function
 def log2(n: int) -> int:
+    """The exponent of a power of two.
+
+    >>> log2(8)
+    3
+    """
     return n.bit_length() - 1
 
 

@@ -24,7 +24,11 @@ def lowest(dtype: tl.dtype) -> int:
 
 @triton.constexpr_function
 def infinity_bits(dtype: tl.dtype) -> int:
-    """The bits of +inf: a full exponent and an empty mantissa. Anything above is a NaN."""
+    """The bits of +inf: a full exponent and an empty mantissa. Anything above is a NaN.
+
+    >>> hex(infinity_bits(tl.float32))
+    '0x7f800000'
+    """
     return 2 ** (dtype.primitive_bitwidth - 1) - 2**dtype.fp_mantissa_width
 
 
