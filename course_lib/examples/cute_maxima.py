@@ -93,15 +93,15 @@ def wide_loads(x: cute.Tensor, maxima: cute.Tensor, stream: cuda.CUstream) -> No
 
 
 @cute.jit
-def block_maximum(value: Float32, board: cute.Tensor) -> Float32:
-    """The largest `value` in the block, for every thread. `board` has one slot for each warp."""
+def block_maximum(value: Float32, reduction_buffer: cute.Tensor) -> Float32:
+    """The largest `value` in the block, for every thread. The buffer has a slot for each warp."""
     lane, warp = cute.arch.lane_idx(), cute.arch.warp_idx()
     value = warp_maximum(value)
     if lane == 0:
-        board[warp] = value
+        reduction_buffer[warp] = value
     cute.arch.sync_threads()  # Every slot is written before any is read.
-    for slot in cutlass.range_constexpr(cute.size(board)):
-        value = cute.arch.fmax(value, board[slot])
+    for slot in cutlass.range_constexpr(cute.size(reduction_buffer)):
+        value = cute.arch.fmax(value, reduction_buffer[slot])
     return value
 
 
@@ -109,8 +109,8 @@ def block_maximum(value: Float32, board: cute.Tensor) -> Float32:
 def block_a_row_kernel(x: cute.Tensor, maxima: cute.Tensor) -> None:
     thread, _, _ = cute.arch.thread_idx()
     row, _, _ = cute.arch.block_idx()
-    board = cutlass.memory.SmemAllocator().allocate_tensor(Float32, THREADS // WARP)
-    best = block_maximum(share_maximum(x[row, None], thread, THREADS), board)
+    reduction_buffer = cutlass.memory.SmemAllocator().allocate_tensor(Float32, THREADS // WARP)
+    best = block_maximum(share_maximum(x[row, None], thread, THREADS), reduction_buffer)
     if thread == 0:
         maxima[row] = best
 
@@ -126,13 +126,13 @@ def runner_up_kernel(x: cute.Tensor, runners_up: cute.Tensor) -> None:
     """The largest value in each row that is below the row's maximum. One thread an element."""
     thread, _, _ = cute.arch.thread_idx()
     row, _, _ = cute.arch.block_idx()
-    board = cutlass.memory.SmemAllocator().allocate_tensor(Float32, x.shape[1] // WARP)
+    reduction_buffer = cutlass.memory.SmemAllocator().allocate_tensor(Float32, x.shape[1] // WARP)
     score = x[row, thread]
-    best = block_maximum(score, board)
+    best = block_maximum(score, reduction_buffer)
     if score == best:
         score = Float32(-Float32.inf)
-    cute.arch.sync_threads()  # Everyone has read the board, so it may be written again.
-    second = block_maximum(score, board)
+    cute.arch.sync_threads()  # Everyone has read the buffer, so it may be written again.
+    second = block_maximum(score, reduction_buffer)
     if thread == 0:
         runners_up[row] = second
 

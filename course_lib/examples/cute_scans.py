@@ -34,16 +34,16 @@ def running_totals(counts: cute.Tensor, totals: cute.Tensor) -> None:
 
 
 @cute.jit
-def first_slot(count: Int32, board: cute.Tensor) -> Int32:
-    """The sum of `count` over the block's threads before this one. `board` has a slot a warp."""
+def first_slot(count: Int32, reduction_buffer: cute.Tensor) -> Int32:
+    """The sum of `count` over the block's threads before this one. The buffer has a slot a warp."""
     lane, warp = cute.arch.lane_idx(), cute.arch.warp_idx()
     through_me = warp_scan(count)
     if lane == WARP - 1:
-        board[warp] = through_me
+        reduction_buffer[warp] = through_me
     cute.arch.sync_threads()
     before_me = through_me - count
     for earlier in range(warp):
-        before_me += board[earlier]
+        before_me += reduction_buffer[earlier]
     return before_me
 
 
@@ -51,13 +51,13 @@ def first_slot(count: Int32, board: cute.Tensor) -> Int32:
 def survivors_kernel(x: cute.Tensor, indices: cute.Tensor, bound: Float32) -> None:
     thread, _, _ = cute.arch.thread_idx()
     row, _, _ = cute.arch.block_idx()
-    board = cutlass.memory.SmemAllocator().allocate_tensor(Int32, THREADS // WARP)
+    reduction_buffer = cutlass.memory.SmemAllocator().allocate_tensor(Int32, THREADS // WARP)
     mine = cute.local_tile(x[row, None], (PER_THREAD,), (thread,)).load()
 
     count = Int32(0)
     for i in cutlass.range_constexpr(PER_THREAD):
         count += Int32(mine[i] >= bound)
-    slot = first_slot(count, board)
+    slot = first_slot(count, reduction_buffer)
     for i in cutlass.range_constexpr(PER_THREAD):
         if mine[i] >= bound:
             indices[row, slot] = thread * PER_THREAD + i

@@ -18,8 +18,8 @@ from course_lib.examples.cute_scans import PER_THREAD, THREADS, WARP, warp_scan
 
 
 @cute.jit
-def first_slot(count: Int32, board: cute.Tensor) -> Int32:
-    """The sum of `count` over the block's threads before this one. `board` has a slot a warp."""
+def first_slot(count: Int32, reduction_buffer: cute.Tensor) -> Int32:
+    """The sum of `count` over the block's threads before this one. The buffer has a slot a warp."""
     raise NotImplementedError
 
 
@@ -27,13 +27,13 @@ def first_slot(count: Int32, board: cute.Tensor) -> Int32:
 def survivors_kernel(x: cute.Tensor, indices: cute.Tensor, bound: Float32) -> None:
     thread, _, _ = cute.arch.thread_idx()
     row, _, _ = cute.arch.block_idx()
-    board = cutlass.memory.SmemAllocator().allocate_tensor(Int32, THREADS // WARP)
+    reduction_buffer = cutlass.memory.SmemAllocator().allocate_tensor(Int32, THREADS // WARP)
     mine = cute.local_tile(x[row, None], (PER_THREAD,), (thread,)).load()
 
     count = Int32(0)
     for i in cutlass.range_constexpr(PER_THREAD):
         count += Int32(mine[i] >= bound)
-    slot = first_slot(count, board)
+    slot = first_slot(count, reduction_buffer)
     for i in cutlass.range_constexpr(PER_THREAD):
         if mine[i] >= bound:
             indices[row, slot] = thread * PER_THREAD + i

@@ -16,15 +16,15 @@ from course_lib.examples.cute_maxima import WARP, warp_maximum
 
 
 @cute.jit
-def block_maximum(value: Float32, board: cute.Tensor) -> Float32:
-    """The largest `value` in the block, for every thread. `board` has one slot for each warp."""
+def block_maximum(value: Float32, reduction_buffer: cute.Tensor) -> Float32:
+    """The largest `value` in the block, for every thread. The buffer has a slot for each warp."""
     lane, warp = cute.arch.lane_idx(), cute.arch.warp_idx()
     value = warp_maximum(value)
     if lane == 0:
-        board[warp] = value
+        reduction_buffer[warp] = value
     cute.arch.sync_threads()  # Every slot is written before any is read.
-    for slot in cutlass.range_constexpr(cute.size(board)):
-        value = cute.arch.fmax(value, board[slot])
+    for slot in cutlass.range_constexpr(cute.size(reduction_buffer)):
+        value = cute.arch.fmax(value, reduction_buffer[slot])
     return value
 
 
@@ -33,12 +33,12 @@ def runner_up_kernel(x: cute.Tensor, runners_up: cute.Tensor) -> None:
     """The largest value in each row that is below the row's maximum. One thread an element."""
     thread, _, _ = cute.arch.thread_idx()
     row, _, _ = cute.arch.block_idx()
-    board = cutlass.memory.SmemAllocator().allocate_tensor(Float32, x.shape[1] // WARP)
+    reduction_buffer = cutlass.memory.SmemAllocator().allocate_tensor(Float32, x.shape[1] // WARP)
     score = x[row, thread]
-    best = block_maximum(score, board)
+    best = block_maximum(score, reduction_buffer)
     if score == best:
         score = Float32(-Float32.inf)
-    second = block_maximum(score, board)
+    second = block_maximum(score, reduction_buffer)
     if thread == 0:
         runners_up[row] = second
 

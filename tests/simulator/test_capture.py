@@ -109,6 +109,13 @@ def test_an_ordinary_function_that_launches_is_simulated(kernels):
     assert run.never_written == {"result": []} and torch._C._is_cow_tensor(x)
 
 
+def test_a_new_tensor_may_be_promised_a_gpus_alignment(ordinary):
+    cutlass.cuda.initialize_cuda_context()
+    x = next(x for x in [torch.zeros(8) for _ in range(99)] if x.data_ptr() % 128)
+    ordinary.add(*[from_dlpack(x, assumed_align=128)] * 2, STREAM)
+    assert x.tolist() == [1] * 8
+
+
 def test_printf_reaches_python(ordinary, capsys):
     ordinary.speak(from_dlpack(np.array([1.5, 2.5], np.float32)))
     lines = capsys.readouterr().out.splitlines()

@@ -31,6 +31,10 @@ def verdict(tmp_path, dsl):
     return verdict
 
 
+SHIFTED = (
+    "    for m in",
+    "    shifted = cute.make_tensor(mA.iterator + 1, tCrA.layout)\n    for m in",
+)
 EARLY_RETURN = (
     "    if i < cute.size(scores):",
     "    if i >= cute.size(scores):\n        return\n    if True:",
@@ -41,6 +45,11 @@ def test_what_the_compiler_refuses_fails_at_the_learners_line(verdict):
     result = verdict("mask_low_scores", EARLY_RETURN)
     assert result.status == "failed" and "The CuTe DSL refuses" in result.message
     assert result.traceback.endswith(": return")
+
+
+def test_a_copy_that_cannot_be_proved_aligned_is_explained(verdict):
+    result = verdict("add_with_tiled_copies", ("tCgA[None, m, 0], tCrA", "shifted, tCrA"), SHIFTED)
+    assert "alignment" in result.message and "shifted, tCrA" in result.traceback
 
 
 def test_with_no_dsl_an_exercise_is_skipped_with_the_way_to_get_it(monkeypatch):
@@ -65,8 +74,8 @@ def test_python_that_the_dsl_traces_only_once_is_judged_as_compiled(verdict):
 
 def test_a_race_is_shown_with_its_lines_and_a_picture(verdict):
     result = verdict("pack_the_survivors", ("    cute.arch.sync_threads()\n", ""), pictures=True)
-    assert result.message.startswith("Data race") and "board[warp] = through_me" in result.message
-    assert "board[" in result.traceback and result.png
+    assert result.message.startswith("Data race") and "buffer[warp] = through_me" in result.message
+    assert "reduction_buffer[" in result.traceback and result.png
 
 
 def test_a_fault_inside_a_library_step_points_at_the_learners_call(verdict):

@@ -3,6 +3,12 @@
 from typing import Any
 
 from course_lib.lessons.l15_cute_dsl.cases import (
+    adding_cases,
+    after_a_warm_up,
+    after_a_warm_up_in_float32,
+    argmax_cases,
+    argmax_sectors,
+    bias_cases,
     counting_cases,
     lane_cases,
     long_row_cases,
@@ -13,6 +19,7 @@ from course_lib.lessons.l15_cute_dsl.cases import (
     runners_up,
     surviving_columns,
     survivor_cases,
+    tile_requests,
     transposing_cases,
 )
 from course_lib.teaching import cute_checks
@@ -21,6 +28,9 @@ from course_lib.teaching.cute_checks import CuteRunner, describe_case, same_tens
 
 FIRST = "course_lib.examples.cute_first"
 MAXIMA = "course_lib.examples.cute_maxima"
+LAUNCHING = "course_lib.examples.cute_launching"
+COPIES = "course_lib.examples.cute_tiled_copies"
+ARGMAX = "course_lib.examples.cute_argmax"
 SCANS = "course_lib.examples.cute_scans"
 
 
@@ -69,6 +79,59 @@ LESSON = Lesson(
                     ("block * THREADS + thread", "thread"),
                 ),
                 Mistake("A score equal to the bound is kept.", ("score >= bound", "score > bound")),
+            ],
+        ),
+        cute_exercise(
+            "launch_it_yourself",
+            title="From PyTorch to a launch",
+            statement="""
+                The kernel is finished. Write the two functions that lead to it: `launch_add_bias`,
+                which chooses the grid, and `add_bias`, which takes torch tensors. All three
+                tensors have one dtype, float32 or float16, and `x` may be a slice of a wider
+                matrix.
+
+                Budget: once `add_bias` has seen a dtype, no shape makes it compile again.
+            """,
+            answer=f"{LAUNCHING}:add_bias",
+            writes=["launch_add_bias", "add_bias"],
+            shows=["THREADS", "compiled", "add_bias_kernel"],
+            cases=bias_cases,
+            observe=after_a_warm_up_in_float32,
+            reference=lambda x, bias, _: x + bias,
+            budget=cute_checks.compilations(0),
+            hints=(
+                "The kernel's docstring says what each block does. How many does a matrix need?",
+                "`mark_layout_dynamic()` makes shapes and strides run-time values. The dtype stays "
+                "fixed, so it is the key under which to keep what `cute.compile` returns.",
+                "Wrap each tensor with `from_dlpack(t).mark_layout_dynamic()`. If `x.dtype` is not "
+                "in `compiled`, store `cute.compile(launch_add_bias, *tensors, stream)` there. "
+                "Then call it with `*tensors, stream`.",
+            ),
+            why="""
+                A compiled launcher serves every call that agrees with its examples on all that was
+                static. With dynamic layouts that leaves the dtype, the number of modes, and which
+                of them has stride 1. The grid is worked out afresh at each call, by the compiled
+                launcher.
+            """,
+            mistakes=[
+                Mistake(
+                    "The layouts are static, so the kernel keeps the shapes of its first call.",
+                    (".mark_layout_dynamic()", ""),
+                ),
+                Mistake(
+                    "A direct call traces the launcher every time. Keep what `cute.compile` gives.",
+                    ("    compiled[x.dtype](*tensors", "    launch_add_bias(*tensors"),
+                ),
+                Mistake(
+                    "The last, partly filled run of columns needs a block too: round up.",
+                    ("cute.ceil_div(columns, THREADS)", "max(columns // THREADS, 1)"),
+                ),
+                Mistake(
+                    "The dtype is compiled into the kernel, so each needs a kernel of its own.",
+                    ("x.dtype not in compiled", "not compiled"),
+                    ("compiled[x.dtype] =", "compiled[0] ="),
+                    ("compiled[x.dtype](", "compiled[0]("),
+                ),
             ],
         ),
         Exercise(
@@ -157,6 +220,52 @@ LESSON = Lesson(
                 Mistake(
                     "Two threads own the same element. The layout must reach each position once.",
                     ("stride=((8, 1), 2)", "stride=((8, 1), 1)"),
+                ),
+            ],
+        ),
+        cute_exercise(
+            "add_with_tiled_copies",
+            title="Add two matrices, edges and all",
+            statement="""
+                Write `add_kernel`, which sets `mC = mA + mB`. A row is a whole number of 16-byte
+                vectors, but neither side of the matrix need be a whole number of tiles.
+
+                Budget: 16-byte loads, so one request to `mA` for each warp and repeat that has
+                anything to load.
+            """,
+            answer=f"{COPIES}:add",
+            writes=["add_kernel"],
+            shows=["TILE", "THREADS", "make_tiled_copy"],
+            cases=adding_cases,
+            reference=lambda a, b, _: a + b,
+            budget=cute_checks.requests(tile_requests, "mA"),
+            hints=(
+                "Start from `square_kernel`. Which of a thread's four vectors might lie outside?",
+                "Cut and partition `cute.make_identity_tensor(mC.shape)` just as you do the data. "
+                "Element `[0, m, 0]` of the result is the coordinate at which vector `m` starts.",
+                "For each `m`, under `if cute.elem_less(tCcC[0, m, 0], mC.shape):`, copy "
+                "`tCgA[None, m, 0]` and `tCgB[None, m, 0]` into two fragments, add them, and copy "
+                "the sum to `tCgC[None, m, 0]`.",
+            ),
+            why="""
+                Tiling and partitioning act on layouts and never look at the data, so the identity
+                tensor's part names exactly the elements of the data's part. A row is made of whole
+                vectors, so a vector is inside if its first element is. One test guards three
+                16-byte accesses.
+            """,
+            mistakes=[
+                Mistake(
+                    "A tile can hang over the right edge as well as the bottom. Past the end of a "
+                    "row lies the start of the next, which is another block's.",
+                    ("cute.elem_less(tCcC[0, m, 0], mC.shape)", "tCcC[0, m, 0][0] < mC.shape[0]"),
+                ),
+                Mistake(
+                    "Each repeat lies 8 rows further down, so each needs a test of its own.",
+                    ("tCcC[0, m, 0]", "tCcC[0, 0, 0]"),
+                ),
+                Mistake(
+                    "A tile's coordinate is (down, across), and the grid's is (across, down).",
+                    ("across, down, _ =", "down, across, _ ="),
                 ),
             ],
         ),
@@ -279,23 +388,23 @@ LESSON = Lesson(
                 "Check with `run=True`, and see which two lines race. Which call is each one in?",
                 "A fast warp can start the second call, and overwrite its slot, while a "
                 "slow warp is "
-                "still reading the first call's board.",
+                "still reading the first call's buffer.",
                 "Put `cute.arch.sync_threads()` between the calls, where every thread "
                 "reaches it. Or "
-                "give the second call a board of its own.",
+                "give the second call a buffer of its own.",
             ),
             why="""
-                The barrier in `block_maximum` puts the writes before the reads. Reusing the board
-                needs the opposite order too: the old reads before the new writes. A second board
+                The barrier in `block_maximum` puts the writes before the reads. Reusing the buffer
+                needs the opposite order too: the old reads before the new writes. A second buffer
                 does without that barrier, at the price of a little more shared memory.
             """,
             mistakes=[
                 Mistake(
-                    "Nothing stops a fast warp from writing the board for the second call while a "
+                    "Nothing stops a fast warp from writing the buffer for the second call while a "
                     "slow one still reads it for the first.",
                     (
-                        "    cute.arch.sync_threads()  # Everyone has read the board, so it may be "
-                        "written again.\n",
+                        "    cute.arch.sync_threads()  # Everyone has read the buffer, so it may "
+                        "be written again.\n",
                         "",
                     ),
                 ),
@@ -418,9 +527,9 @@ LESSON = Lesson(
             budget=cute_checks.barriers(1),
             hints=(
                 "Those before you are the lower lanes of your warp, and all of the lower warps.",
-                "After `warp_scan`, lane 31 holds its warp's total. It writes that to the board.",
+                "After `warp_scan`, lane 31 holds its warp's total. It writes that to the buffer.",
                 "After the barrier, start from `warp_scan(count) - count`, and add "
-                "`board[earlier]` "
+                "`reduction_buffer[earlier]` "
                 "for `earlier in range(warp)`.",
             ),
             why="""
@@ -439,7 +548,61 @@ LESSON = Lesson(
                     ("lane == WARP - 1", "lane == 0"),
                 ),
                 Mistake(
-                    "A warp reads the board before the others have written it: add a barrier.",
+                    "A warp reads the buffer before the others have written it: add a barrier.",
+                    ("    cute.arch.sync_threads()\n", ""),
+                ),
+            ],
+        ),
+        cute_exercise(
+            "argmax_from_a_blank_file",
+            cute_checks.compilations(0),
+            title="A whole kernel of your own",
+            statement="""
+                Write `argmax`, with a kernel and a launcher of your own design. `x` is a float32
+                matrix of any shape, with no NaN. A row's elements lie side by side, but need
+                not start on a multiple of 16 bytes. Of equal maxima, the first wins.
+
+                Budget: `x` is read about once, by coalesced loads. After the first call, no shape
+                makes it compile again.
+            """,
+            answer=f"{ARGMAX}:argmax",
+            imports=[
+                "import cutlass",
+                "import cutlass.cute as cute",
+                "from cuda.bindings.driver import CUstream",
+                "from cutlass import Float32, Int32, Int64",
+                "from cutlass.cute.runtime import from_dlpack",
+            ],
+            cases=argmax_cases,
+            observe=after_a_warm_up,
+            reference=lambda x, _: x.argmax(1),
+            budget=cute_checks.sectors(argmax_sectors, "x"),
+            hints=(
+                "It is `warp_a_row` or `block_a_row` behind `add_bias`'s launcher, with a column "
+                "travelling beside each maximum. Get one warp a row right first.",
+                "Write one `@cute.jit` function that takes two (score, column) pairs and returns "
+                "the better. The thread's loop, the butterfly and the last step can all use it.",
+                "A pair is better if its score is greater, or equal with a lower column. Start "
+                "from minus infinity and a column past the end, shuffle both halves of the pair, "
+                "and have one thread store `Int64(column)`.",
+            ),
+            why="""
+                With the column to break ties no two pairs are equal, so it does not matter in
+                which order threads, lanes and warps combine them. The starting pair loses to every
+                real one, which serves both the threads that get no column and a row of minus
+                infinities. Lesson 16 packs such a pair into one integer.
+            """,
+            mistakes=[
+                Mistake(
+                    "Lanes meet in no particular order of columns, so a tie must compare them.",
+                    ("rival > score or (rival == score and its_column < column)", "rival > score"),
+                ),
+                Mistake(
+                    "Scores may all be negative, so the maximum starts from minus infinity.",
+                    ("Float32(-Float32.inf)", "Float32(0)"),
+                ),
+                Mistake(
+                    "Thread 0 reads the other warps' results before they are written.",
                     ("    cute.arch.sync_threads()\n", ""),
                 ),
             ],

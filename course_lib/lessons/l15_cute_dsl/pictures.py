@@ -7,6 +7,7 @@ from matplotlib.patches import Rectangle
 
 from course_lib.teaching.drawing.grid import Grid, picture_of
 from course_lib.teaching.drawing.style import BLUE, GREY, INK, PALE, PAPER, Picture, category
+from course_lib.teaching.simulator import Run
 
 
 def thread_groups(blocks: int, threads: int) -> Picture:
@@ -26,6 +27,26 @@ def thread_groups(blocks: int, threads: int) -> Picture:
             ],
             column_names=range(32),
             row_rules=[warps],
+        )
+    )
+
+
+def vectors_loaded(run: Run, buffer: str, columns: int) -> Picture:
+    """The top of a tile that is 16 vectors wide, over a matrix with `columns` floats a row."""
+    loads = run.select(buffer, "read").accesses
+    threads = {divmod(load.element // 4, columns // 4): load.thread for load in loads}
+    outside = {(row, vector): PAPER for row in range(12) for vector in range(16)}
+    return picture_of(
+        Grid(
+            12,
+            16,
+            dict.fromkeys(outside, "·") | threads,
+            outside | {cell: category(thread // 32) for cell, thread in threads.items()},
+            title=f"who loads each vector of {buffer}",
+            note="a colour is a warp; a dot is in the tile but outside the matrix",
+            row_names=[f"row {row}" for row in range(12)],
+            column_names=range(0, 64, 4),
+            row_rules=[8],
         )
     )
 

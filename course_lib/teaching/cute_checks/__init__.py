@@ -11,7 +11,7 @@ from course_lib.teaching.cute_checks.budgets import (
     requests,
     sectors,
 )
-from course_lib.teaching.cute_checks.device import on_gpu
+from course_lib.teaching.cute_checks.device import gpu_runs_dsl, on_gpu
 from course_lib.teaching.cute_checks.runner import CuteRunner, HopperRunner
 from course_lib.teaching.kernel_checks.comparing import describe_case, same_tensors
 
@@ -24,6 +24,7 @@ __all__ = [
     "barriers",
     "compilations",
     "describe_case",
+    "gpu_runs_dsl",
     "on_gpu",
     "requests",
     "same_tensors",

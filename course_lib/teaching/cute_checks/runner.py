@@ -7,6 +7,7 @@ is a GPU, and only a kernel that the simulator has cleared gets to run on it.
 from __future__ import annotations
 
 import inspect
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from course_lib.teaching.simulator import KernelFault, Run
 
 Case = tuple[Any, ...]
+VERIFIER = re.compile(r'\.py":(\d+):\d+\)*: (.*)')
 SIMULATED = "compiled for an H100, and simulated on the CPU"
 
 
@@ -207,9 +209,12 @@ def _in_the_learners_terms(file: str) -> Iterator[None]:
             lines.append(error.line)
         advice = getattr(error, "suggestion", None) or []
         said = [error.message, *([advice] if isinstance(advice, str) else advice)]
+        # A failed verification says what is wrong, and where, only in the error that caused it.
+        for line, why in VERIFIER.findall(str(getattr(error, "cause", "")))[:1]:
+            said, lines = [why], [*lines, int(line)]
         message = learner_code.clip("\n".join(said))
         raise Failed(
             f"The CuTe DSL refuses your code:\n{message}",
-            kind=f"compile {error.message}",
+            kind=f"compile {said[0]}",
             line=lines[-1] if lines else None,
         ) from None

@@ -44,6 +44,7 @@ from .cuda_runtime import SMS, Runtime
 from .shared_arrays import Field
 
 ARCH = "sm_90a"  # An H100, unless the options of `cute.compile` name another.
+CPU_ALIGNMENT = 64  # Of the memory that torch allocates, in bytes.
 NO_PASSES = "builtin.module()"
 
 
@@ -101,6 +102,9 @@ def _install() -> None:
         (CutlassBaseDSL, "_runtime_can_run_compiled", lambda *_: True),
         (SmemAllocator, "allocate", _allocate),
         (dsl_runtime._Tensor, "__init__", _from_dlpack),
+        (dsl_runtime._FakeTensor, "__init__", _align_as_a_cpu_does),
+        (dsl_runtime._Pointer, "__init__", _align_as_a_cpu_does),
+        (cutlass.cuda, "initialize_cuda_context", lambda *_, **__: None),
         (HardwareInfo, "__init__", lambda *_, **__: None),
         (HardwareInfo, "get_device_multiprocessor_count", lambda *_: SMS),
         (HardwareInfo, "get_max_active_clusters", _clusters),
@@ -214,7 +218,15 @@ def _from_dlpack(
         from .memory import OnGpu  # It loads torch, which the DSL can do without.
 
         tensor = self.on_gpu = OnGpu(tensor)
-    real(self, tensor, *args, **kwargs)
+    _align_as_a_cpu_does(real, self, tensor, *args, **kwargs)
+
+
+def _align_as_a_cpu_does(real: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+    """A GPU's tensors start on multiples of 512 bytes, so programs may promise more than 64."""
+    given = inspect.signature(real).bind(*args, **kwargs)
+    if (given.arguments.get("assumed_align") or 0) > CPU_ALIGNMENT:
+        given.arguments["assumed_align"] = CPU_ALIGNMENT
+    real(*given.args, **given.kwargs)
 
 
 def _print(real: Callable[..., Any], what: Any, *args: Any, **kwargs: Any) -> Any:
