@@ -44,7 +44,7 @@ def check(queries: Any, corpus: Any, k: Any, metric: Any) -> int:
         raise ValueError(f"a query has {widths}")
     if not isinstance(metric, str) or metric not in METRICS:
         raise ValueError(f"metric must be one of {METRICS}, not {metric!r}")
-    return as_int("k", k)
+    return as_int("k", k, "knn")
 
 
 def knn(queries: Tensor, corpus: Tensor, k: int, *, metric: str = "dot") -> TopK:

@@ -78,6 +78,10 @@ def test_four_warpgroups_and_a_tile_that_goes_ahead(attempts, whole, d):
     assert attempts(whole(450, d), whole(700, d), 4, **changes) == [1, *FIRST_ONLY]
 
 
+def test_a_short_last_turn_has_no_tile_to_go_ahead(attempts, whole):
+    assert attempts(whole(3, 8), whole(700, 8), 4, lead_splits=2) == FIRST_ONLY
+
+
 @pytest.mark.parametrize(("metric", "dtype"), [("dot", torch.bfloat16), ("cosine", torch.float16)])
 def test_the_other_metrics_with_nan_infinity_and_zeros(attempts, whole, metric, dtype):
     queries, corpus = whole(4, 16, dtype), whole(900, 16, dtype)

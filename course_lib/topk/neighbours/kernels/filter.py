@@ -22,8 +22,9 @@ from course_lib.topk.neighbours.variant import QUAD, TILE_K, TILE_N, WARP, Varia
 
 from . import lists as listing
 from . import metrics, product
-from .lists import CLOSED, OPEN, TEAM_SIZES, Lists, line_up, row_major
-from .product import Pipeline, Source
+from .lists import CLOSED, OPEN, TEAM_SIZES, Lists, line_up
+from .matrices import Source, matrix, row_major, rows_of, source_of
+from .product import Pipeline
 from .queue import Queue, allocate_queue, drain, enqueue, groups_that_pass, set_thresholds
 
 SAMPLED, REVIEWED, ALONE = range(3)  # the attempts
@@ -47,9 +48,8 @@ def sampled_bound(search: Search, query: Int32, term: Float32, variant: Variant)
     q, rank = search.mSampled.shape
     maximum = search.mSampled[cutlass.min(query, q - 1), rank - 1]
     score = metrics.with_query_term(maximum, term, variant.metric)
-    return cutlass.select_(
-        query < q, floor_of(listing.score_key(score, variant.order)), Int64(CLOSED)
-    )
+    bound = floor_of(listing.score_key(score, variant.order))
+    return cutlass.select_(query < q, bound, Int64(CLOSED))
 
 
 @cute.jit
@@ -175,10 +175,8 @@ def filter_kernel(
 ) -> None:
     """One attempt, for a tile of queries and a share of the corpus."""
     smem = cutlass.memory.SmemAllocator()
-    pipe, queue = (
-        product.allocate_pipeline(smem, mQ.shape[1], variant),
-        allocate_queue(smem, variant),
-    )
+    pipe = product.allocate_pipeline(smem, mQ.shape[1], variant)
+    queue = allocate_queue(smem, variant)
     query_tile = tiles_done + cute.arch.block_idx()[0]
     first_query = query_tile * variant.tile_m
     cute.arch.griddepcontrol_wait()
@@ -258,17 +256,17 @@ def launch(
 
     With `lead_splits`, the first tile of queries goes ahead, and keeps the corpus's terms.
     """
-    mQ = product.rows_of(queries, q, d, query_stride, variant)
-    mC = product.rows_of(corpus, n, d, corpus_stride, variant)
-    sources = product.source_of(mQ, variant.tile_m, variant), product.source_of(mC, TILE_N, variant)
-    leads, query_tiles = Int32(lead_splits > 0), cute.ceil_div(q, variant.tile_m)
+    mQ = rows_of(queries, q, d, query_stride, variant)
+    mC = rows_of(corpus, n, d, corpus_stride, variant)
+    sources = source_of(mQ, variant.tile_m, variant), source_of(mC, TILE_N, variant)
+    query_tiles = cute.ceil_div(q, variant.tile_m)
+    leads = Int32((lead_splits > 0) & (query_tiles > 1))
+    kept_terms = cute.make_layout((TILE_N, leads * cute.ceil_div(n, TILE_N)))
     search = Search(
         listing.lists_at(scores, rows, counts, q, capacity),
-        product.matrix(sampled, row_major(q, rank), Float32),
-        product.matrix(reviewed, cute.make_layout(q), Int64),
-        product.matrix(
-            terms, cute.make_layout((TILE_N, leads * cute.ceil_div(n, TILE_N))), Float32
-        ),
+        matrix(sampled, row_major(q, rank), Float32),
+        matrix(reviewed, cute.make_layout(q), Int64),
+        matrix(terms, kept_terms, Float32),
         n,
         k,
     )

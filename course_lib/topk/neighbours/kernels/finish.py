@@ -21,13 +21,12 @@ from .lists import (
     join_team,
     launch_of_teams,
     lists_at,
-    row_major,
     score_key,
     sort_from,
     suits,
     team_sum,
 )
-from .product import matrix
+from .matrices import matrix, row_major
 
 
 @cute.kernel

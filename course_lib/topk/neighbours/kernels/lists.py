@@ -14,7 +14,7 @@ from course_lib.topk.cute_helpers import key_of, pack
 from course_lib.topk.formats import Order
 from course_lib.topk.neighbours.variant import WARP
 
-from .product import matrix
+from .matrices import matrix, row_major
 
 OPEN, CLOSED = -(2**63) + 2**32, 2**63 - 1  # the bounds that every packed key reaches, and none
 
@@ -25,11 +25,6 @@ class Lists(NamedTuple):
     mScores: cute.Tensor  # (query, slot)
     mRows: cute.Tensor  # (query, slot)
     mCounts: cute.Tensor  # (query)
-
-
-def row_major(rows: Int32, columns: Int32) -> cute.Layout:
-    """A contiguous matrix, which may have more than 2^31 elements."""
-    return cute.make_layout((rows, columns), stride=(Int64(columns), 1))
 
 
 def lists_at(scores: Int64, rows: Int64, counts: Int64, q: Int32, capacity: Int32) -> Lists:

@@ -10,6 +10,9 @@ They meet only at mbarriers. So while one consumer is in its epilogue, the other
 cores busy, and the corpus's norms cost no second pass over it.
 """
 
+# mypy: disable-error-code="valid-type, name-defined"
+# (A `cute.struct` has sizes in its annotations.)
+
 from typing import Any, NamedTuple
 
 import cutlass
@@ -20,26 +23,12 @@ from cutlass.cute.nvgpu import OperandMajorMode, cpasync, warpgroup
 from course_lib.topk.neighbours.variant import MMA_M, QUAD, TILE_K, TILE_N, WARP, WARPGROUP, Variant
 
 from . import metrics
+from .matrices import ELEMENTS, VECTOR, Source, staged_layout
+from .rings import Ring, arrive, wait_until_empty, wait_until_full
 
-ELEMENTS = {"bfloat16": cutlass.BFloat16, "float16": cutlass.Float16}
-VECTOR = 8  # elements in 16 bytes
 MMA_K = 16  # columns that one `wgmma` multiplies
 LOADS = 4  # vectors of each query that a thread asks for before it waits for any
 TERM_STAGES = 4  # tiles by which the norms may run ahead of the slowest consumer
-
-
-class Source(NamedTuple):
-    """A matrix as TMA sees it: a descriptor, and a tensor of coordinates to cut into tiles."""
-
-    atom: cute.CopyAtom
-    coordinates: cute.Tensor
-
-
-class Ring(NamedTuple):
-    """Two mbarriers for each stage. Step s of a pipeline uses stage s % stages."""
-
-    full: cute.Pointer  # the stage has been written
-    empty: cute.Pointer  # all its readers are done
 
 
 class Pipeline(NamedTuple):
@@ -51,32 +40,6 @@ class Pipeline(NamedTuple):
     operands: Ring
     terms: Ring
     blocks: Int32  # steps for each tile: D / TILE_K, rounded up
-
-
-def matrix(address: Int64, layout: cute.Layout, dtype: Any) -> cute.Tensor:
-    """The global memory at an address that is a multiple of 16."""
-    pointer = cute.make_ptr(dtype, address, cutlass.AddressSpace.gmem, assumed_align=16)
-    return cute.make_tensor(pointer, layout)
-
-
-def rows_of(address: Int64, rows: Int32, width: Int32, stride: Int64, variant: Variant) -> Any:
-    """The queries or the corpus. Each row starts at a multiple of 16 bytes."""
-    layout = cute.make_layout((rows, width), stride=(cute.assume(stride, divby=VECTOR), 1))
-    return matrix(address, layout, ELEMENTS[variant.dtype])
-
-
-def staged_layout(rows: int, variant: Variant) -> cute.ComposedLayout:
-    """(row, column, stage), with the 128-byte swizzle that TMA writes and `wgmma` reads."""
-    kind = warpgroup.SmemLayoutAtomKind.K_SW128
-    atom = warpgroup.make_smem_layout_atom(kind, ELEMENTS[variant.dtype])
-    return cute.tile_to_shape(atom, (rows, TILE_K, variant.stages), order=(0, 1, 2))
-
-
-def source_of(mX: cute.Tensor, rows: int, variant: Variant) -> Source:
-    """Describe `mX` to TMA, in boxes of one stage. Whatever lies outside it arrives as zeros."""
-    stage = cute.slice_(staged_layout(rows, variant), (None, None, 0))
-    copy = cpasync.CopyBulkTensorTileG2SOp()
-    return Source(*cpasync.make_tiled_tma_atom(copy, mX, stage, (rows, TILE_K)))
 
 
 def make_tiled_mma(variant: Variant) -> cute.TiledMma:
@@ -147,28 +110,6 @@ def open_pipeline(pipe: Pipeline, squaring: Boolean, variant: cutlass.Constexpr[
             cute.arch.mbarrier_init(pipe.terms.empty + stage, consumers)
         cute.arch.mbarrier_init_fence()
     cute.arch.sync_threads()
-
-
-def wait_until_full(ring: Ring, step: Int32, stages: int) -> Int32:
-    """Wait until the step's stage can be read, and return that stage. Each lap flips the phase."""
-    lap, stage = cutlass.Uint32(step) // stages, Int32(cutlass.Uint32(step) % stages)
-    cute.arch.mbarrier_wait(ring.full + stage, lap & 1)
-    return stage
-
-
-def wait_until_empty(ring: Ring, step: Int32, stages: int) -> Int32:
-    """Wait until the step's stage can be written. On the first lap that is at once."""
-    lap, stage = cutlass.Uint32(step) // stages, Int32(cutlass.Uint32(step) % stages)
-    cute.arch.mbarrier_wait(ring.empty + stage, lap & 1 ^ 1)
-    return stage
-
-
-@cute.jit
-def arrive(mbarrier: cute.Pointer) -> None:
-    """One arrival for the whole warp."""
-    cute.arch.sync_warp()
-    with cute.arch.elect_one():
-        cute.arch.mbarrier_arrive(mbarrier)
 
 
 def warpgroup_index() -> Int32:

@@ -6,6 +6,9 @@ that passes goes to the warp's queue in shared memory. When that is full, each l
 and looks at it properly. So the costly part, an atomic in global memory, keeps all 32 lanes busy.
 """
 
+# mypy: disable-error-code="valid-type, name-defined"
+# (A `cute.struct` has sizes in its annotations.)
+
 from typing import Any, NamedTuple
 
 import cutlass

@@ -16,7 +16,7 @@ from cutlass import Float32, Int32, Int64
 from course_lib.topk.neighbours.variant import QUAD, TILE_K, TILE_N, Variant
 
 from . import metrics, product
-from .product import Source
+from .matrices import Source, matrix, rows_of, source_of
 
 
 @cute.kernel
@@ -78,15 +78,15 @@ def launch(
     variant: cutlass.Constexpr[Variant],
 ) -> None:
     """Of a strip's `length` rows, the sample takes `tiles`: one of each `spacing`."""
-    mQ = product.rows_of(queries, q, d, query_stride, variant)
-    mC = product.rows_of(corpus, n, d, corpus_stride, variant)
+    mQ = rows_of(queries, q, d, query_stride, variant)
+    mC = rows_of(corpus, n, d, corpus_stride, variant)
     layout = cute.make_layout((TILE_N, d, length), stride=(length * mC.stride[0], 1, mC.stride[0]))
     maxima_layout = cute.make_layout((q, QUAD, tiles), stride=(Int64(tiles) * QUAD, 1, QUAD))
     sample_kernel(
-        product.source_of(mQ, variant.tile_m, variant),
-        product.source_of(cute.make_tensor(mC.iterator, layout), TILE_N, variant),
-        product.matrix(maxima, maxima_layout, Float32),
-        product.matrix(counts, cute.make_layout(q), Int32),
+        source_of(mQ, variant.tile_m, variant),
+        source_of(cute.make_tensor(mC.iterator, layout), TILE_N, variant),
+        matrix(maxima, maxima_layout, Float32),
+        matrix(counts, cute.make_layout(q), Int32),
         spacing,
         variant,
     ).launch(
