@@ -16,7 +16,7 @@ from cutlass.cute.runtime import from_dlpack
 _WARP, _THREADS = 32, 128
 
 
-_compiled = {}
+_compiled: dict = {}
 
 
 @cute.jit

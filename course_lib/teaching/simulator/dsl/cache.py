@@ -10,9 +10,7 @@ import contextlib
 import os
 import pickle
 import tempfile
-import time
 from collections import OrderedDict
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,18 +39,26 @@ def folder() -> Path:
     return user_cache_path("course-lib") / "simulator"
 
 
-def cached(key: str, build: Callable[[], Program]) -> Program:
-    program = _recent.pop(key, None) or _load(folder() / key)
-    if program is None:
-        started = time.process_time()
-        program = build()
-        if time.process_time() - started > WORTH_A_FILE:
-            with contextlib.suppress(OSError):  # A full or read-only disk costs only time.
-                _store(folder() / key, program)
+def load(key: str) -> Program | None:
+    program = _recent.get(key) or _load(folder() / key)
+    if program:
+        _remember(key, program)
+    return program
+
+
+def store(key: str, program: Program, seconds: float) -> None:
+    """Keep a program that took so long to compile."""
+    _remember(key, program)
+    if seconds > WORTH_A_FILE:
+        with contextlib.suppress(OSError):  # A full or read-only disk costs only time.
+            _store(folder() / key, program)
+
+
+def _remember(key: str, program: Program) -> None:
     _recent[key] = program
+    _recent.move_to_end(key)
     if len(_recent) > MOST_IN_MEMORY:
         _recent.popitem(last=False)
-    return program
 
 
 def _load(path: Path) -> Program | None:

@@ -11,17 +11,15 @@ process can use both the simulator and a GPU.
 from __future__ import annotations
 
 import functools
-import hashlib
 import inspect
-import io
 import re
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -37,9 +35,8 @@ from cutlass.cutlass_dsl.cutlass import CutlassBaseDSL
 from cutlass.memory import SmemAllocator
 from cutlass.utils import HardwareInfo
 
-from .. import ptx
-from ..session import Argument, Session, current
-from . import cache, shared_arrays, source
+from ..session import current
+from . import cache, calls, lowering, shared_arrays, source
 from .cuda_runtime import SMS, Runtime
 from .shared_arrays import Field
 
@@ -95,7 +92,7 @@ def _holding(variable: ContextVar[Any], value: Any) -> Iterator[None]:
 
 @functools.cache
 def _install() -> None:
-    hooks = [
+    hooks: list[tuple[Any, str, Callable[..., Any]]] = [
         (BaseDSL, "_func", _trace),
         (BaseDSL, "_build_jit_function", _finish),
         (Compiler, "compile", _lower),
@@ -156,7 +153,7 @@ def _trace(real: Callable[..., Any], dsl: Any, function: Any, /, *args: Any, **k
     names = list(inspect.signature(function).parameters)
     if kwargs.get("compile_only"):
         return Compiled(result, compilation.runtime) if compilation.runtime else result
-    _run_queue(compilation.runtime, dict(zip(names, args, strict=False)) | kwargs)
+    calls.run_queue(compilation.runtime, dict(zip(names, args, strict=False)) | kwargs)
     return result
 
 
@@ -254,70 +251,29 @@ def _lower(
     if not compilation:
         return real(compiler, module, pipeline, *args, **kwargs)
 
-    def build() -> cache.Program:
-        kernels = shared_arrays.kernels_of(
-            module.operation.get_asm(
-                print_generic_op_form=True, enable_debug_info=True, use_local_scope=True
-            )
-        )
-        hook, compiler._post_compile_hook = compiler._post_compile_hook, None
-        try:
-            with tempfile.TemporaryDirectory() as folder:
-                keeping, text = _keep("ptx", pipeline, folder)
-                keeping, cubin = _keep("cubin", keeping, folder)
-                real(compiler, module, keeping, *args, **kwargs)
-                return cache.Program(
-                    _bytecode(module), text().decode().strip("\0"), cubin(), kernels
-                )
-        finally:
-            compiler._post_compile_hook = hook
-
-    if "dump-" in pipeline or kwargs.get("collect_compiler_diagnostics"):
-        program = build()  # The caller wants the compiler's files or remarks.
-    else:
-        given = _bytecode(module) + f"{pipeline} {cutlass.__version__}".encode() + _own_source()
-        program = cache.cached(hashlib.sha256(given).hexdigest(), build)
+    remarks = kwargs.get("collect_compiler_diagnostics")  # Only compiling gives those.
+    key = None if remarks else lowering.cache_key(module, pipeline)
+    if key and (program := cache.load(key)):
         module = ir.Module.parse(program.host_code)
+    else:
+        started, kernels = time.process_time(), lowering.kernels_in(module)
+        hook, compiler._post_compile_hook = compiler._post_compile_hook, None
+        with tempfile.TemporaryDirectory() as folder:
+            pipeline, text = lowering.keep("ptx", pipeline, folder)
+            pipeline, cubin = lowering.keep("cubin", pipeline, folder)
+            try:
+                real(compiler, module, pipeline, *args, **kwargs)
+            finally:
+                compiler._post_compile_hook = hook
+            code = lowering.bytecode(module), text().decode().strip("\0"), cubin()
+        program = cache.Program(*code, kernels)
+        if key:
+            cache.store(key, program, time.process_time() - started)
     real(compiler, module, NO_PASSES, *args, **kwargs)  # This adds the entry point for TVM-FFI.
     compilation.runtime = Runtime(program)
-    compilation.exportable = ir.Module.parse(_bytecode(module))
-    _link(module, compilation.runtime)
+    compilation.exportable = ir.Module.parse(lowering.bytecode(module))
+    lowering.link(module, compilation.runtime)
     return module
-
-
-@functools.cache
-def _own_source() -> bytes:
-    """A cached program holds what these modules worked out, so they are part of its key."""
-    return b"".join(Path(name).read_bytes() for name in (cache.__file__, shared_arrays.__file__))
-
-
-def _keep(kind: str, pipeline: str, folder: str) -> tuple[str, Callable[[], bytes]]:
-    """The pipeline with an order to write out the PTX or the cubin, and a way to read that."""
-    option = f"dump-{kind}-path"
-    if option not in pipeline:
-        pipeline = pipeline.replace("cubin-format=", f"{option}='{folder}/kept' cubin-format=", 1)
-    stem = re.findall(rf"{option}='([^']*)'", pipeline)[0]
-    arch = re.findall(r"cubin-chip='?(\w+)", pipeline)[0]
-    path = Path(f"{stem}.{arch}.{kind}")
-    return pipeline, lambda: path.read_bytes() if path.exists() else b""  # No kernel, no file.
-
-
-def _bytecode(module: Any) -> bytes:
-    module.operation.write_bytecode(stream := io.BytesIO())
-    return stream.getvalue()
-
-
-def _link(module: Any, runtime: Runtime) -> None:
-    """Give each function of CUDA's that the launcher declares a body, which calls `runtime`."""
-    bodies = []
-    for op in list(module.body):
-        name = op.attributes["sym_name"].value if op.operation.name == "llvm.func" else ""
-        if name.startswith("_cu") or name.endswith("_library_once") or name == "printf":
-            bodies.append(runtime.definition(name, str(op.attributes["function_type"].value)))
-            op.erase()
-    parsed = ir.Module.parse("\n".join(bodies))  # It needs a name, to outlive the loop.
-    for op in list(parsed.body):
-        module.body.append(op)
 
 
 def _finish(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -343,10 +299,13 @@ class Compiled:
         names = self._compiled.execution_args.signature.parameters
         given = dict(zip(names, args, strict=False)) | kwargs
         if hasattr(self._compiled, "_create_tvm_ffi_function"):
-            args, kwargs = _for_tvm_ffi(args), {k: _for_tvm_ffi(v) for k, v in kwargs.items()}
+            args, kwargs = (
+                calls.for_tvm_ffi(args),
+                {k: calls.for_tvm_ffi(v) for k, v in kwargs.items()},
+            )
         with capturing():
             result = self._launcher(*args, **kwargs)
-        _run_queue(self._runtime, given)
+        calls.run_queue(self._runtime, given)
         return result
 
     def to(self, device: object = None) -> Compiled:
@@ -354,51 +313,6 @@ class Compiled:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._compiled, name)
-
-
-def _for_tvm_ffi(value: Any) -> Any:
-    """TVM-FFI takes torch's tensors as they are, and checks that they are on a GPU."""
-    import tvm_ffi
-
-    from .memory import OnGpu
-
-    if isinstance(value, list | tuple):
-        items = [_for_tvm_ffi(item) for item in value]
-        return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
-    return tvm_ffi.from_dlpack(OnGpu(value)) if hasattr(value, "__dlpack__") else value
-
-
-def _memory_in(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Argument | int]]:
-    """The tensors in an argument, and the numbers that may be addresses."""
-    from .memory import OnGpu
-
-    if type(value) is dsl_runtime._Tensor:
-        yield name, value.on_gpu.argument if hasattr(value, "on_gpu") else value.data_ptr
-    elif type(value) is dsl_runtime._Pointer:
-        yield name, int(value._pointer)
-    elif hasattr(value, "__dlpack__"):
-        yield name, OnGpu(value).argument
-    elif isinstance(number := getattr(value, "value", value), int):
-        yield name, number
-    elif depth < 3 and not inspect.ismodule(value) and not isinstance(value, type):
-        if isinstance(value, list | tuple):
-            parts = {f"{name}{i}": item for i, item in enumerate(value)}
-        else:
-            parts = {f"{name}.{key}": item for key, item in getattr(value, "__dict__", {}).items()}
-        for key, part in parts.items():
-            yield from _memory_in(key, part, depth + 1)
-
-
-def _run_queue(runtime: Runtime | None, arguments: dict[str, Any]) -> None:
-    if runtime is None or not (launches := runtime.take_launches()):
-        return
-    from .memory import admit
-
-    session = current.get() or Session(ptx.Options(trace=False))
-    if not session.complete:
-        admit(session, (found for item in arguments.items() for found in _memory_in(*item)))
-    for launch in launches:
-        session.launch(launch, runtime.program.cubin, runtime.program.kernels[launch.entry].name)
 
 
 # An error of the DSL's quotes the innermost line that is in no module of its own. That must be the

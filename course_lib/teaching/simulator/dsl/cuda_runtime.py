@@ -15,6 +15,7 @@ import struct
 import sys
 from collections.abc import Callable
 from ctypes import c_int, c_uint32, c_uint64, c_void_p
+from typing import Any
 
 from .. import ptx, values
 from ..binary import SM_SHARED_BYTES
@@ -173,8 +174,8 @@ class Runtime:
     def cuTensorMapEncodeTiled(self, out: int, element_type: int, rank: int, *rest: int) -> None:
         address, shape, strides, box, steps, interleave, swizzle, _, nan_fill = rest
 
-        def read(kind: type, start: int, count: int) -> tuple[int, ...]:
-            return tuple((kind * count).from_address(start))  # type: ignore[operator]
+        def read(kind: Any, start: int, count: int) -> tuple[int, ...]:
+            return tuple((kind * count).from_address(start))
 
         if interleave or set(read(c_uint32, steps, rank)) != {1}:
             raise NotModelled("a TMA descriptor that interleaves or skips elements")
