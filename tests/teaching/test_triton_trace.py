@@ -149,6 +149,18 @@ def test_a_pass_is_a_pass_however_many_threads_repeat_it(block, warps, times):
 
 
 @triton.jit
+def spread(x, out, n):
+    i = tl.arange(0, 8)
+    tl.store(out, tl.max(tl.load(x + i, i < n, -9.0)) - tl.min(tl.load(x + i, i < n, 9.0)))
+
+
+def test_two_loads_on_one_line_are_two_passes():
+    with trace(x := torch.rand(7)) as traced:
+        spread[(1,)](x, torch.empty(1), 7)
+    assert traced.passes == 2
+
+
+@triton.jit
 def negate(tile, BY: tl.constexpr):
     return -tile * BY
 

@@ -14,7 +14,7 @@ from course_lib.teaching.checking.runner import Failed
 from course_lib.teaching.kernel_checks import comparing
 from course_lib.teaching.kernel_checks.budgets import charge
 from course_lib.teaching.kernel_checks.tensors import copy_to
-from course_lib.teaching.simulator.faults import KernelFault, Line, NotModelled, TooMuchWork
+from course_lib.teaching.simulator.faults import KernelFault, NotModelled, TooMuchWork
 from course_lib.teaching.triton_checks.compiler import refusal
 from course_lib.teaching.triton_checks.results import (
     Unsound,
@@ -22,6 +22,7 @@ from course_lib.teaching.triton_checks.results import (
     nearest_store,
     require_sound,
 )
+from course_lib.teaching.triton_trace.launches import line_in
 from course_lib.teaching.triton_trace.memory import Memory
 from course_lib.teaching.triton_trace.records import Trace
 from course_lib.teaching.triton_trace.tracing import watched
@@ -50,7 +51,7 @@ def simulate_case(exercise: Exercise, function: Any, case: tuple[Any, ...]) -> A
         raise Failed(str(error), kind=type(error).__name__) from None
     except Failed as failure:
         if isinstance(failure, Unsound) and (store := failure.store):
-            failure.line = _own_line(store.line, file)
+            failure.line = line_in(file, store.line)
             failure.picture = _picture(trace, store.argument.name, failure.element)
         elif isinstance(failure.__cause__, KernelFault):  # The exercise has reworded it.
             failure.line = _blamed(failure.__cause__, file)
@@ -60,20 +61,13 @@ def simulate_case(exercise: Exercise, function: Any, case: tuple[Any, ...]) -> A
     return result
 
 
-def _own_line(line: Line | None, file: str) -> int | None:
-    """The innermost line of `file` among `line` and its callers."""
-    while line and line.file != file:
-        line = line.caller
-    return line.number if line else None
-
-
 def _blamed(fault: KernelFault, file: str) -> int | None:
-    return next(filter(None, (_own_line(party.line, file) for party in fault.parties)), None)
+    return next(filter(None, (line_in(file, party.line) for party in fault.parties)), None)
 
 
 def _culprit(trace: Trace, file: str, result: Tensor, index: Any) -> tuple[str, int | None] | None:
     store = nearest_store(trace, result, address_of(result, index))
-    return (str(store), _own_line(store.line, file)) if store and not store.distance else None
+    return (str(store), line_in(file, store.line)) if store and not store.distance else None
 
 
 def _picture(trace: Trace, name: str | None, element: int | None) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 
 from course_lib.teaching.simulator.faults import Line
 from course_lib.teaching.simulator.ptx import Record, Traffic
+from course_lib.teaching.simulator.ptx.parser import parse
 from course_lib.teaching.simulator.triton_driver import Dispatch
 from course_lib.teaching.triton_trace.snapshot import Snapshot
 
@@ -18,11 +19,11 @@ KINDS = {"read": "load", "write": "store", "atomic": "atomic"}  # The machine's 
 
 
 class Moved(NamedTuple):
-    """All that one instruction moved to or from one argument."""
+    """All that one place in the source moved to or from one argument."""
 
     kind: str
     argument: str
-    line: Line | None
+    line: int | None  # In the kernel's own file.
     nbytes: int
 
 
@@ -62,28 +63,45 @@ class Launch:
 
     @cached_property
     def moved(self) -> list[Moved]:
-        runs: dict[tuple[int, str], list[Traffic]] = defaultdict(list)
+        """By place in the source: the compiler may make many instructions of one `tl.load`."""
+        code = parse(self.dispatch.launch.ptx, self.dispatch.launch.entry).code
+        places: dict[Any, list[Traffic]] = defaultdict(list)
         for traffic in self.traffic:
-            runs[traffic.instruction, traffic.buffer].append(traffic)
+            places[code[traffic.instruction].chain, traffic.kind, traffic.buffer].append(traffic)
+        file = self.kernel.fn.__code__.co_filename
         return [
-            Moved(KINDS[run[0].kind], run[0].buffer, run[0].line, _bytes_moved(run))
-            for run in runs.values()
+            Moved(KINDS[kind], argument, line_in(file, runs[0].line), _bytes_moved(runs))
+            for (_, kind, argument), runs in places.items()
         ]
 
 
-def _bytes_moved(runs: list[Traffic]) -> int:
-    """The bytes of all runs of one instruction, counting once what threads did side by side.
+def line_in(file: str, line: Line | None) -> int | None:
+    """The innermost line of `file` among `line` and its callers."""
+    while line and line.file != file:
+        line = line.caller
+    return line.number if line else None
 
-    Where a tile has fewer elements than its program has threads, several threads load each. So a
-    program has moved an address as often as the thread that moved it most.
+
+def _bytes_moved(runs: list[Traffic]) -> int:
+    """The bytes that one place in the source moved, without the copies that the compiler chose.
+
+    A small tile is loaded by several threads, and a tile that is wanted in two layouts may be
+    loaded for each. So a program has moved an address as often as any one thread did with any one
+    instruction.
     """
     if runs[0].kind == "atomic" or runs[0].bulk:
         return sum(len(run.address) * run.size for run in runs)
-    keys = np.concatenate(
-        [np.array([r.thread, r.address, r.block], np.int64) for r in runs], axis=1
-    )
-    new_thread, new_address, new_block = np.diff(keys[:, np.lexsort(keys)], prepend=-1) != 0
-    new_place = new_address | new_block
-    starts = np.flatnonzero(new_place | new_thread)
-    turns = np.diff(starts, append=keys.shape[1])  # Of each thread at each place.
-    return int(np.maximum.reduceat(turns, np.flatnonzero(new_place[starts])).sum()) * runs[0].size
+    piece = min(run.size for run in runs)
+    rows = [
+        np.array(
+            [np.full(len(r.block), r.instruction), r.thread, r.address + at, r.block], np.int64
+        )
+        for r in runs
+        for at in range(0, r.size, piece)
+    ]
+    keys = np.concatenate(rows, axis=1)
+    changes = np.diff(keys[:, np.lexsort(keys)], prepend=-1) != 0
+    starts = np.flatnonzero(changes.any(axis=0))
+    turns = np.diff(starts, append=keys.shape[1])  # Of each thread and instruction at each address.
+    new_address = changes[2:].any(axis=0)[starts]
+    return int(np.maximum.reduceat(turns, np.flatnonzero(new_address)).sum()) * piece

@@ -78,7 +78,7 @@ class Trace:
         """Where the bytes went, a line of source at a time."""
         totals: Counter[str] = Counter()
         for launch, (kind, argument, line, nbytes) in self._moved("load", "store", "atomic"):
-            where = launch.kernel.fn.__name__ + (f", line {line.number}" if line else "")
+            where = launch.kernel.fn.__name__ + (f", line {line}" if line else "")
             totals[f"{where}: {kind} of {argument.partition('[')[0]}"] += nbytes
         lines = [f"{what}, {count:,} bytes" for what, count in totals.items()]
         copies = [f"torch copied {self.bytes_copied:,} bytes"] if self.bytes_copied else []
