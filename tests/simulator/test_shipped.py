@@ -118,7 +118,9 @@ def test_an_h100_gives_one_long_row_a_cluster():
 @pytest.mark.parametrize("card", CARDS)
 @pytest.mark.parametrize(("dtype", "largest"), [(F32, True), (BF16, False)], ids=str)
 def test_maxima_first_and_a_second_look(card, dtype, largest):
-    x = hard_rows(2**21 + 5, 3, dtype, largest, "padded_rows", "normal few_values")
+    x = hard_rows(
+        2**23 // dtype.itemsize + 5, 3, dtype, largest, "padded_rows", "normal few_values"
+    )
     assert len(assert_exact(x, 3, largest, card=card).launches) > 1
 
 
