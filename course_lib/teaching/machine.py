@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 __all__ = ["gpu_suits_the_dsl", "has_gpu", "summary", "why_unavailable"]
 
-LINUX_ONLY = ("triton", "cutlass", "tvm_ffi")
+LINUX_ONLY = ("triton", "cutlass", "cuda", "tvm_ffi")
 ELSEWHERE = (
     "Triton and the CuTe DSL install only on Linux: use WSL 2 on Windows, a dev container on "
     "macOS, or Colab (see docs/setup.md)."

@@ -193,6 +193,16 @@ def test_without_triton_its_cells_are_skipped_and_other_errors_still_stop_the_ru
         notebooks.execute(write_notebook(tmp_path / "typo.ipynb", *cells, "print(widht)"))
 
 
+@pytest.mark.slow
+def test_without_the_dsl_its_lesson_runs_to_the_end(tmp_path):
+    cells = json.loads((material.NOTEBOOKS / "15_cute_dsl.ipynb").read_bytes())["cells"]
+    code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    hide = "import sys\nsys.modules.update(dict.fromkeys(['cutlass', 'cuda', 'tvm_ffi']))"
+    kept = [cell for cell in code if not cell.startswith(("check(", "progress("))]
+    run = notebooks.execute(write_notebook(tmp_path / "lesson.ipynb", hide, *kept))
+    assert "skipped" in run.cells[-1].outputs[-1].data["text/plain"]
+
+
 def test_an_answer_may_import_helpers_and_editing_one_refreshes_the_verdict(save, capsys):
     path = save("best_index", "import helpers\ndef best_index(s): return s.index(helpers.pick(s))")
     path.with_name("helpers.py").write_text("from deeper import pick")
