@@ -17,6 +17,7 @@ from course_lib.interop.readonly import (
     ConstTensorWrapper,
     any_cow,
     borrow,
+    check_resolved,
     const_address,
 )
 from course_lib.interop.torch_bridge import from_torch, to_torch
@@ -31,6 +32,7 @@ __all__ = [
     "TensorInfoList",
     "any_cow",
     "borrow",
+    "check_resolved",
     "const_address",
     "from_cute",
     "from_torch",

@@ -33,7 +33,14 @@ class UnresolvedView(ValueError, BufferError):
 
 
 def check_resolved(tensor: Tensor) -> None:
-    """Refuse a lazily negated or conjugated view, which a kernel would read with the wrong sign."""
+    """Refuse a lazily negated or conjugated view, which a kernel would read with the wrong sign.
+
+    >>> view = torch.tensor([1j]).conj()
+    >>> check_resolved(view.resolve_conj())
+    >>> check_resolved(view)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    course_lib.interop.readonly.UnresolvedView: this view is lazily negated or conjugated...
+    """
     with DisableTorchFunctionSubclass():
         if tensor.is_neg() or tensor.is_conj():
             raise UnresolvedView(

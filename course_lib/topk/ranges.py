@@ -28,7 +28,9 @@ def sizes_of(shape: Sequence[int], strides: Sequence[int], k: int, dim: int) -> 
     >>> sizes_of((2, 3, 8), (24, 8, 1), k=2, dim=1)  # their layout is (8, 2):(1, 24)
     (16, 3, 2, 8, 8, 8, 1, 24)
     """
-    rows, sizes, steps = 1, [], []
+    rows = 1
+    sizes: list[int] = []
+    steps: list[int] = []
     for axis in range(len(shape) - 1, -1, -1):
         size = shape[axis]
         if axis == dim:

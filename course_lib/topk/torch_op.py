@@ -37,7 +37,7 @@ def through_operator(input: Tensor, k: int, dim: int, *options: Any) -> Results:
     return input[tuple(places)].contiguous(), indices
 
 
-def empty_results(input: Tensor, k: int, dim: int, *options: Any) -> Results:
+def empty_results(input: Tensor, k: int, dim: int, *options: Any) -> tuple[Tensor, Tensor]:
     """Tensors with the shapes, strides and dtypes of the results: all that a compiler needs."""
     shape = result_shape(input, k, check_values(input, k, dim))
     return input.new_empty(shape), input.new_empty(shape, dtype=torch.int64)

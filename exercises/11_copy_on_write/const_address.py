@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 from torch._C import DisableTorchFunctionSubclass
 
-from course_lib.interop.readonly import check_resolved
+from course_lib.interop import check_resolved
 
 
 def const_address(tensor: Tensor) -> int:

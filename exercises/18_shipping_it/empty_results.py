@@ -16,7 +16,6 @@ import torch
 from torch import Tensor
 
 from course_lib.topk.arguments import check_values
-from course_lib.topk.launching import Results
 
 
 def result_shape(input: Tensor, k: int, dim: int) -> tuple[int, ...]:
@@ -24,6 +23,6 @@ def result_shape(input: Tensor, k: int, dim: int) -> tuple[int, ...]:
     raise NotImplementedError
 
 
-def empty_results(input: Tensor, k: int, dim: int, *options: Any) -> Results:
+def empty_results(input: Tensor, k: int, dim: int, *options: Any) -> tuple[Tensor, Tensor]:
     """Tensors with the shapes, strides and dtypes of the results: all that a compiler needs."""
     raise NotImplementedError

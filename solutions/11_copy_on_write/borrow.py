@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch._C import DisableTorchFunctionSubclass
 
-from course_lib.interop.readonly import check_resolved
+from course_lib.interop import check_resolved
 
 
 def _data_address(tensor: Tensor) -> int:

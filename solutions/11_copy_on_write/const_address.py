@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch._C import DisableTorchFunctionSubclass
 
-from course_lib.interop.readonly import check_resolved
+from course_lib.interop import check_resolved
 
 _storage_offset: Callable[[Tensor], int] = Tensor.storage_offset  # type: ignore[assignment]
 

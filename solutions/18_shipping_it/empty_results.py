@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 
 from course_lib.topk.arguments import check_values
-from course_lib.topk.launching import Results
 
 
 def result_shape(input: Tensor, k: int, dim: int) -> tuple[int, ...]:
@@ -19,7 +18,7 @@ def result_shape(input: Tensor, k: int, dim: int) -> tuple[int, ...]:
     return tuple(k if axis == dim else size for axis, size in enumerate(input.shape))
 
 
-def empty_results(input: Tensor, k: int, dim: int, *options: Any) -> Results:
+def empty_results(input: Tensor, k: int, dim: int, *options: Any) -> tuple[Tensor, Tensor]:
     """Tensors with the shapes, strides and dtypes of the results: all that a compiler needs."""
     shape = result_shape(input, k, check_values(input, k, dim))
     return input.new_empty(shape), input.new_empty(shape, dtype=torch.int64)

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 NOT_PYTORCHS = "--kernel-name-exclude=kns=_ZN"  # only C++ kernels have such names
+# Compiling asks the driver for functions that it may lack. A launch that fails still raises.
+NOT_PROBES = "--report-api-errors=no"
 
 
 @pytest.mark.gpu
@@ -25,7 +27,7 @@ NOT_PYTORCHS = "--kernel-name-exclude=kns=_ZN"  # only C++ kernels have such nam
 )
 def test_the_kernels_are_clean(name, tool):
     script = Path(__file__).parent / name
-    options = [f"--tool={tool}", "--error-exitcode=9", NOT_PYTORCHS]
+    options = [f"--tool={tool}", "--error-exitcode=9", NOT_PYTORCHS, NOT_PROBES]
     command = ["compute-sanitizer", *options, sys.executable, script]
     exact_allocations = os.environ | {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"}
     run = subprocess.run(command, capture_output=True, text=True, env=exact_allocations)

@@ -85,7 +85,7 @@ def real_option(name: str, option: Any, most: float, logits: Tensor) -> Option:
         return for_each_row(name, option, logits)
     if isinstance(option, bool) or not isinstance(option, (float, int, numbers.Real)):
         raise TypeError(f"{name} must be a number or a Tensor, not {type(option).__name__}")
-    if not 0 <= option <= most:
+    if not 0 <= float(option) <= most:
         raise ValueError(f"{name} must be from 0 to {most:g}, not {option}")
     return float(option)
 

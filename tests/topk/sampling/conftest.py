@@ -62,5 +62,4 @@ def sampler(request):
     if request.param != "simulated":
         return functools.partial(on_device, request.param)
     pytest.importorskip("cutlass")
-    pytest.importorskip("course_lib.teaching.simulator.dsl")
     return simulated
