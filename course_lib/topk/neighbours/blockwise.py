@@ -3,6 +3,8 @@
 On a CPU this is the reference. There it sums in fp64, and rounds each sum to fp32 once.
 """
 
+import functools
+
 import torch
 from torch import Tensor
 
@@ -14,6 +16,12 @@ from .variant import SMALLEST_NORM
 LEAST_WORKSPACE = 4 << 20  # bytes: smaller blocks would spend their time on launches
 
 
+@functools.cache
+def gives_fp32_sums(gpu: int) -> bool:
+    """Whether `torch.mm` takes 16-bit inputs with an fp32 result on this card."""
+    return torch.cuda.get_device_capability(gpu) >= (8, 0) and not torch.version.hip
+
+
 def product_dtype(x: Tensor) -> torch.dtype:
     """The type in which torch multiplies such rows with no less care than fp32, as it is set up."""
     if x.is_cpu:
@@ -23,15 +31,18 @@ def product_dtype(x: Tensor) -> torch.dtype:
     settings = torch.backends.cuda.matmul
     if x.dtype == torch.float32:  # the setting is the whole process's, so it is not ours to change
         return torch.float64 if settings.fp32_precision == "tf32" else torch.float32
-    sums_in_fp32 = torch.cuda.get_device_capability(x.device) >= (8, 0) and not torch.version.hip
-    return x.dtype if sums_in_fp32 and not settings.allow_fp16_accumulation else torch.float32
+    narrow = x.dtype == torch.float16 and settings.allow_fp16_accumulation
+    return x.dtype if gives_fp32_sums(x.get_device()) and not narrow else torch.float32
 
 
 def terms_of(rows: Tensor, metric: str) -> Tensor:
     """What each row's norm brings to its scores."""
     copy = rows.to(torch.promote_types(rows.dtype, torch.float32), copy=True)
     squares = copy.square_().sum(1).float()
-    return squares if metric == "l2" else squares.sqrt_().clamp_(min=SMALLEST_NORM).reciprocal_()
+    if metric == "l2":
+        return squares
+    norms = squares.to(copy.dtype).sqrt_().float()  # torch's fp32 root is inexact on some CPUs
+    return norms.clamp_(min=SMALLEST_NORM).reciprocal_()
 
 
 def scores_of(queries: Tensor, query_terms: Tensor | None, rows: Tensor, metric: str) -> Tensor:
@@ -68,6 +79,8 @@ def search(
         with torch.autocast(queries.device.type, enabled=False):
             return search(queries, corpus, k, metric, rows)
     n, dtype, largest = corpus.shape[0], product_dtype(corpus), metric != "l2"
+    if rows == n and dtype == corpus.dtype and metric == "dot":  # a small call has no time to spare
+        return topk(scores_of(queries, None, corpus, metric), k)
     queries = queries.to(dtype)
     terms = None if metric == "dot" else terms_of(queries, metric)[:, None]
 

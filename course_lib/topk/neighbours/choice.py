@@ -19,6 +19,7 @@ from .variant import Variant
 Results = tuple[Tensor, Tensor]
 
 KERNELS = "the CuTe kernels of knn"  # their name in `dispatch.failures`
+FEW_SCORES = 400_000  # fit in one block of the plain path, whose two launches beat our nine
 NAMES = {torch.bfloat16: "bfloat16", torch.float16: "float16"}
 
 
@@ -52,12 +53,14 @@ def objection_to_corpus(corpus: Tensor, k: int) -> str | None:
     return None
 
 
-def objection(corpus: Tensor, k: int) -> str | None:
+def objection(queries: Tensor, corpus: Tensor, k: int, metric: str) -> str | None:
     """Why the kernels do not take a call, or None if they do."""
     if not corpus.is_cuda:
         return f"the tensor is on {corpus.device}, not on a GPU"
     if not sms_of_hopper(corpus.get_device()):
         return "it needs a Hopper card, such as an H100"
+    if metric == "dot" and queries.shape[0] * corpus.shape[0] <= FEW_SCORES:
+        return "there are so few scores that storing them is quicker"
     if why := objection_to_corpus(corpus, k):
         return why
     backend = dispatch.load("cute")
@@ -126,7 +129,7 @@ def run(queries: Tensor, corpus: Tensor, k: int, metric: str) -> Results:
     if corpus.is_cuda and corpus.get_device() != current_gpu():
         with torch.cuda.device(corpus.device):
             return run(queries, corpus, k, metric)
-    if objection(corpus, k) is None:
+    if objection(queries, corpus, k, metric) is None:
         plan, variant = plan_of(queries, corpus, k, metric, sms_of_hopper(corpus.get_device()))
         try:
             return run_kernels(queries, corpus, k, plan, variant, fast_search())
@@ -149,7 +152,7 @@ def describe(queries: Tensor, corpus: Tensor, k: int, metric: str) -> dispatch.E
     check_k(k, corpus.shape[0])
     if k == 0 or queries.shape[0] == 0:
         return dispatch.Explanation("reference", "no kernel", "there is nothing to select", {})
-    if why := objection(corpus, k):
+    if why := objection(queries, corpus, k, metric):
         height, rows = blockwise.block_shape(queries, corpus, k, metric)
         reason = f"{height:,} x {rows:,} scores at a time"
         return dispatch.Explanation("reference", "blocks", reason, {"cute": why})

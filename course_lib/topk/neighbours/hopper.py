@@ -11,7 +11,7 @@ from course_lib.topk.torch_compat import address_of, allocator, stream_finder
 
 from .kernels import filter, finish, sample
 from .plan import Plan, ceil_div, strip_length
-from .variant import QUAD, TILE_N, Variant
+from .variant import HARMLESS_TIES, QUAD, TILE_N, Variant
 
 Kernels = Callable[[Any, Variant], Callable[..., None]]  # compiles a module's `launch`
 
@@ -28,22 +28,23 @@ def search(
         return new((rows, columns), (columns, 1), dtype)
 
     # Bound: a score that somewhat more than k rows will reach.
-    maxima, counts = table(q, QUAD * plan.tiles), table(q, 1, torch.int32)
+    maxima, rows = table(q, QUAD * plan.tiles), table(q, QUAD * plan.tiles, torch.int32)
+    counts, bounds = table(q, 1, torch.int32), table(q, 1, torch.int64)
+    groups = maxima.data_ptr(), rows.data_ptr(), counts.data_ptr()
     numbers = strip_length(n), plan.tiles, plan.spacing, plan.sample_splits
-    launch = kernels(sample.launch, variant)
-    launch(*operands, maxima.data_ptr(), counts.data_ptr(), *numbers, stream)
-    sampled = topk(maxima, plan.rank, largest=largest).values
-    del maxima
+    kernels(sample.launch, variant)(*operands, *groups, *numbers, stream)
+    best = topk(maxima, plan.rank + HARMLESS_TIES, largest=largest).values
+    launch = kernels(sample.launch_bound, variant)
+    launch(*groups, best.data_ptr(), bounds.data_ptr(), q, plan.tiles, plan.rank, stream)
+    del maxima, rows, best
 
     # Filter: those rows and their scores, as a list for each query.
     scores, rows = table(q, plan.capacity), table(q, plan.capacity, torch.int32)
-    reviewed = table(q, 1, torch.int64)
-    terms = table(ceil_div(n, TILE_N), TILE_N) if plan.lead_splits else sampled  # or never touched
+    terms = table(ceil_div(n, TILE_N), TILE_N) if plan.lead_splits else scores  # or never touched
     lists = scores.data_ptr(), rows.data_ptr(), counts.data_ptr()
-    bounds = sampled.data_ptr(), reviewed.data_ptr()
-    numbers = plan.rank, plan.capacity, plan.lead_splits, plan.splits
+    numbers = k, plan.capacity, plan.lead_splits, plan.splits
     launch = kernels(filter.launch, variant)
-    launch(*operands, *bounds, terms.data_ptr(), *lists, k, *numbers, stream)
+    launch(*operands, bounds.data_ptr(), terms.data_ptr(), *lists, *numbers, stream)
 
     # Finish: the best k of each list.
     values, indices = topk(scores, k, largest=largest)

@@ -8,7 +8,14 @@ import functools
 import math
 from typing import NamedTuple
 
-from course_lib.topk.neighbours.variant import MMA_M, MOST_TILE_M, QUAD, TILE_K, TILE_N
+from course_lib.topk.neighbours.variant import (
+    HARMLESS_TIES,
+    MMA_M,
+    MOST_TILE_M,
+    QUAD,
+    TILE_K,
+    TILE_N,
+)
 
 # Costs, in cycles of one SM. They decide how much sampling is worth how many survivors.
 CYCLES_PER_COLUMN = 1 / 2048  # of one score, on the tensor cores
@@ -16,9 +23,12 @@ CYCLES_PER_SCORE = 0.04  # at the least: the epilogue's own time
 CYCLES_PER_BYTE = 1 / 14  # of the corpus, when memory is the limit
 CYCLES_PER_SURVIVOR = 8  # to queue it, append it, and have `topk` read its slots
 START_UP_TILES = 4  # a CTA's start and end take about as long as this many tiles
-LEAD_STEPS = (
-    48  # of the pipeline, for each SM: with fewer, a second launch costs more than it saves
-)
+
+# The first tile of queries may go ahead and keep the corpus's norms for the rest. That costs a
+# launch, and a pass over the corpus that no other tile shares.
+LEAD_STEPS = 100  # of the pipeline must remain for each SM
+LEAD_TILES = 4  # of queries at the least; twice as many if they are too wide to stay in an SM
+RESIDENT_COLUMNS = 256
 
 WIDEST_SPACING = 128  # beyond this, the sample is under a hundredth of the work anyway
 GROUPS_PER_RANK = 2.5  # with fewer, too many of the sample's best hide behind one another
@@ -113,6 +123,13 @@ def is_worth_sampling(n: int, k: int) -> bool:
     return strip_length(n) * QUAD >= GROUPS_PER_RANK * k
 
 
+def is_worth_leading(query_tiles: int, tiles: int, d: int, sms: int) -> bool:
+    """Whether to keep the norms. Their 4 bytes a row must also fit in a tenth of the corpus."""
+    steps = (query_tiles - 1) * tiles * ceil_div(d, TILE_K)
+    fewest = LEAD_TILES * (1 if d <= RESIDENT_COLUMNS else 2)
+    return d >= 32 and query_tiles >= fewest and steps >= LEAD_STEPS * sms
+
+
 def best_spacing(q: int, n: int, d: int, k: int) -> int:
     """A sample costs 1 / spacing of the product, and lets survivors through in proportion to it."""
     per_score = max(d * CYCLES_PER_COLUMN, CYCLES_PER_SCORE, 2 * d * CYCLES_PER_BYTE / q)
@@ -124,8 +141,7 @@ def best_spacing(q: int, n: int, d: int, k: int) -> int:
 def plan_for(q: int, n: int, d: int, k: int, with_norms: bool, sms: int) -> Plan:
     """The plan for a call that `is_worth_sampling`, on a card with `sms` SMs."""
     length, all_tiles, query_tiles = strip_length(n), ceil_div(n, TILE_N), ceil_div(q, MOST_TILE_M)
-    steps = (query_tiles - 1) * all_tiles * ceil_div(d, TILE_K)
-    leads = with_norms and steps >= LEAD_STEPS * sms and d >= 32  # the terms take 4 bytes a row
+    leads = with_norms and is_worth_leading(query_tiles, all_tiles, d, sms)
     budget = allowance(q, k, 2 * n * d) - leads * 4 * all_tiles * TILE_N
 
     one_wave = length // ceil_div(sms, query_tiles)  # a thinner sample would only leave SMs idle
@@ -134,8 +150,10 @@ def plan_for(q: int, n: int, d: int, k: int, with_norms: bool, sms: int) -> Plan
         tiles, rank = length // spacing, boldest_rank(k, spacing)
         if QUAD * tiles >= GROUPS_PER_RANK * rank:
             capacity = capacity_for(k, rank, QUAD * tiles, spacing)
-            lists, maxima = 8 * capacity, 4 * QUAD * tiles  # bytes. They never coexist
-            fitting = budget // (max(lists, maxima) + 12 * (rank + k + 1))  # queries
+            lists, maxima = 8 * capacity, 8 * QUAD * tiles  # bytes. They never coexist
+            fitting = budget // (
+                max(lists, maxima) + 12 * (rank + HARMLESS_TIES + k + 1)
+            )  # queries
             small_enough = fitting >= q or lists <= maxima or 2 * spacing <= widest
             if spacing == 1 or (small_enough and capacity <= MOST_SLOTS):
                 break
@@ -143,7 +161,7 @@ def plan_for(q: int, n: int, d: int, k: int, with_norms: bool, sms: int) -> Plan
 
     queries = ceil_div(q, ceil_div(q, max(1, min(fitting, MOST_ROWS))))
     query_tiles = ceil_div(queries, MOST_TILE_M)
-    leads = leads and query_tiles > 1
+    leads = leads and is_worth_leading(query_tiles, all_tiles, d, sms)
     return Plan(
         queries,
         ceil_div(queries, query_tiles * MMA_M),

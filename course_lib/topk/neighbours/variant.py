@@ -13,6 +13,7 @@ TILE_N = 128  # corpus rows in a tile. Its 64 accumulators a thread leave room f
 TILE_K = 64  # numbers from each row in a stage: 128 bytes, the width of the widest swizzle
 QUAD = 4  # neighbouring lanes that share a query's scores, as `wgmma` lays out its result
 STAGED_ROWS = 1600  # query and corpus rows in all stages together: 200 of an SM's 227 KiB
+HARMLESS_TIES = 3  # if fewer maxima tie with the bound, a list has room for what they stand for
 
 SMALLEST_NORM = 1e-12  # for "cosine", as in `torch.nn.functional.normalize`
 

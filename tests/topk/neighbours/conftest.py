@@ -10,7 +10,8 @@ def by_sorting(queries, corpus, k, metric):
     if metric == "l2":
         scores = (yy - 2 * scores + xx).clamp(min=0)
     if metric == "cosine":
-        scores = scores * (1 / yy.sqrt().clamp(min=1e-12)) * (1 / xx.sqrt().clamp(min=1e-12))
+        for squares in (yy, xx):
+            scores *= 1 / squares.double().sqrt().float().clamp(min=1e-12)
     values, indices = scores.sort(dim=1, descending=metric != "l2", stable=True)
     return values[:, :k], indices[:, :k]
 

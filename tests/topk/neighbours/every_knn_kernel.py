@@ -9,7 +9,8 @@ if __name__ == "__main__":
     queries, corpus = (torch.randint(-4, 5, (n, 328)).bfloat16().cuda() for n in (450, 1500))
     for q, rows, changes in (
         (450, corpus, {"lead_splits": 2, "splits": 2, "sample_splits": 1}),
-        (3, corpus[:2, :72].repeat(700, 1), {"capacity": 544}),  # reviewed, by a whole CTA
+        (3, corpus[:2, :72].repeat(700, 1), {"capacity": 544}),  # ties, and a CTA for a list
+        (3, corpus[:, :72], {"rank": 41, "spacing": 1, "tiles": 11}),  # too timid, and so reviewed
         (3, corpus[:, :72], {"rank": 1}),  # too bold, and so alone
     ):
         x = queries[:q, : rows.shape[1]]

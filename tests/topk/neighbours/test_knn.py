@@ -153,9 +153,9 @@ def test_every_plan_can_run_within_the_allowance(q, more_rows, eighths, k, with_
     n, d = min(80 * k + 128 + more_rows, plan.MOST_ROWS), 8 * eighths
     assert plan.is_worth_sampling(n, k)
     p = plan.plan_for(q, n, d, k, with_norms, 132)
-    assert 1 <= p.rank <= min(k, 4 * p.tiles) and p.tiles * p.spacing * 128 <= n
+    assert 1 <= p.rank <= min(k, 4 * p.tiles - 3) and p.tiles * p.spacing * 128 <= n
     assert k + 128 < p.capacity <= plan.MOST_SLOTS
     assert 1 <= p.sample_splits <= p.tiles and max(p.splits, p.lead_splits) <= -(-n // 128)
     assert 1 <= p.warpgroups <= 4 and (not p.lead_splits or p.queries > 64 * p.warpgroups)
-    held = p.queries * max(8 * p.capacity, 16 * p.tiles) + 4 * n * bool(p.lead_splits)
+    held = p.queries * max(8 * p.capacity, 32 * p.tiles) + 4 * n * bool(p.lead_splits)
     assert held <= plan.allowance(q, k, 2 * n * d)

@@ -58,7 +58,7 @@ def attempts(monkeypatch, assert_exact):
     return search
 
 
-FIRST_ONLY, ONE_REVIEW, ALONE = [1, 0, 0, 0], [1, 1, 0, 0], [1, 0, 0, 1]
+FIRST_ONLY, REVIEWED, ALONE = [1, 0, 0], [1, 1, 0], [1, 0, 1]
 
 
 @pytest.mark.parametrize(("n", "d", "k"), [(2500, 8, 1), (3001, 72, 10), (1000, 584, 5)])
@@ -96,22 +96,36 @@ def test_nan_distances_come_after_real_ones_and_before_the_padding(attempts, who
     attempts(whole(2, 8), corpus.flip(0), 5)
 
 
+@pytest.mark.parametrize("first", [0, 700, 1500])
+def test_a_flood_of_ties_needs_no_second_attempt(attempts, whole, first):
+    queries, corpus = whole(1, 8), whole(3000, 8)
+    corpus[first:] = queries
+    assert attempts(queries, corpus, 10, spacing=1, tiles=23) == FIRST_ONLY
+
+
 @pytest.mark.parametrize("capacity", [160, 544], ids=["a warp a list", "a CTA a list"])
-def test_duplicates_need_one_review(attempts, whole, capacity):
-    corpus = whole(2, 8).repeat(900, 1)
-    assert attempts(whole(3, 8), corpus, 10, capacity=capacity, splits=1) == ONE_REVIEW
+def test_too_timid_a_bound_is_reviewed(attempts, whole, capacity):
+    queries, corpus = whole(3, 8, most=9), whole(1200, 8, most=9)
+    corpus[::9] = 30 + whole(134, 8, most=9)  # the rows that a sample of one tile sees: far away
+    timid = {"capacity": capacity, "spacing": 1, "tiles": 1, "sample_splits": 1, "rank": 1}
+    assert attempts(queries, corpus, 5, **timid) == REVIEWED
+
+
+def test_winners_that_tie_in_pairs_are_swapped(attempts, whole):
+    attempts(whole(3, 64, most=30), whole(1500, 64, most=30).repeat(2, 1), 11)
+    attempts(whole(3, 64, most=30), whole(1500, 64, most=30).repeat(2, 1)[:-700], 20, seed=2)
 
 
 def test_too_bold_a_bound_is_made_good_alone(attempts, whole):
     assert attempts(whole(3, 64, most=9), whole(1500, 64, most=9), 10, rank=1) == ALONE
 
 
-def test_a_corpus_that_gets_ever_better_defeats_every_review(attempts):
+def test_a_corpus_that_gets_ever_better_defeats_the_review(attempts):
     corpus = torch.zeros(2000, 8)
     corpus[:, 0], corpus[:, 1] = torch.arange(2000) // 50 * 64, torch.arange(2000) % 50
     queries, blind = torch.ones(1, 8).bfloat16(), {"spacing": 1, "tiles": 1, "sample_splits": 1}
     corpus[:, 2] = -4096 * (torch.arange(2000) % 15 == 0)  # the rows that such a sample sees
-    assert attempts(queries, corpus.bfloat16(), 4, "dot", rank=4, splits=1, **blind) == [1] * 4
+    assert attempts(queries, corpus.bfloat16(), 4, "dot", rank=1, splits=1, **blind) == [1, 1, 1]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,7 +1,7 @@
 """Filter: score the whole corpus, and add whatever reaches a query's bound to its list.
 
 A list proves its own answer: if its count is from k to its capacity, it holds the best k. There
-are three kinds of attempt, and in the later ones a CTA whose lists are all proved leaves at once.
+are three attempts, and in the later ones a CTA whose lists are all proved leaves at once.
 
     SAMPLED      with the sample's bound. This nearly always settles every query.
     REVIEWED     for a list that overflowed, with the k-th best of what it held as the bound
@@ -16,19 +16,18 @@ import cutlass.cute as cute
 from cuda.bindings.driver import CUstream
 from cutlass import Boolean, Float32, Int32, Int64
 
-from course_lib.topk.cute_helpers import floor_of
+from course_lib.topk.cute_helpers import bits_of, index_in, key_in, pack
 from course_lib.topk.formats import Order
 from course_lib.topk.neighbours.variant import QUAD, TILE_K, TILE_N, WARP, Variant
 
 from . import lists as listing
 from . import metrics, product
 from .lists import CLOSED, OPEN, TEAM_SIZES, Lists, line_up
-from .matrices import Source, matrix, row_major, rows_of, source_of
+from .matrices import Source, matrix, rows_of, source_of
 from .product import Pipeline
 from .queue import Queue, allocate_queue, drain, enqueue, groups_that_pass, set_thresholds
 
 SAMPLED, REVIEWED, ALONE = range(3)  # the attempts
-REVIEWS = 2  # a list full of ties holds those that came first, which may not be the lowest rows
 WARP_QUERIES = 16  # as `wgmma` lays out its result
 
 
@@ -36,8 +35,7 @@ class Search(NamedTuple):
     """What all the attempts share."""
 
     lists: Lists
-    mSampled: cute.Tensor  # (query, rank): the sample's best maxima. The last is the bound
-    mReviewed: cute.Tensor  # (query): a packed key, or CLOSED
+    mBounds: cute.Tensor  # (query): a packed key from the sample, and later from the review
     mTerms: cute.Tensor  # (corpus row, tile), with no tiles if the terms are not to be kept
     n: Int32
     k: Int32
@@ -45,10 +43,11 @@ class Search(NamedTuple):
 
 def sampled_bound(search: Search, query: Int32, term: Float32, variant: Variant) -> Int64:
     """The least packed key that the first attempt keeps."""
-    q, rank = search.mSampled.shape
-    maximum = search.mSampled[cutlass.min(query, q - 1), rank - 1]
+    q, order = search.lists.mScores.shape[0], variant.order
+    sampled = search.mBounds[cutlass.min(query, q - 1)]
+    maximum = bits_of(key_in(sampled), order).bitcast(Float32)
     score = metrics.with_query_term(maximum, term, variant.metric)
-    bound = floor_of(listing.score_key(score, variant.order))
+    bound = pack(listing.score_key(score, order), index_in(sampled))
     return cutlass.select_(query < q, bound, Int64(CLOSED))
 
 
@@ -57,7 +56,7 @@ def later_bound(search: Search, query: Int32, attempt: cutlass.Constexpr[int]) -
     """The same for a later attempt: CLOSED, if the query does not need it."""
     (q, capacity), bound = search.lists.mScores.shape, Int64(CLOSED)
     if query < q:
-        bound = search.mReviewed[query]
+        bound = search.mBounds[query]
         if cutlass.const_expr(attempt == ALONE):
             count = search.lists.mCounts[query]
             bound = bound if count > capacity else Int64(CLOSED)
@@ -117,15 +116,13 @@ def consume(
     first_slot, queued = cute.arch.warp_idx() * WARP, Int32(0)
     for turn in range(turns):
         first_row = product.tile_at(turn) * TILE_N
-        if cutlass.const_expr(attempt != SAMPLED):  # only then does a bound name a row
-            set_thresholds(rThresholds, queue, mine, first_row, order)
         tCrX = product.multiply(pipe, turn, variant)
         passed = groups_that_pass(tCrX, terms, rThresholds, variant)
         place, total = line_up(passed != 0)
         while total > 0:  # each round takes one group from every lane that has any
             if queued + total > WARP:
                 drain(queue, queued, search.lists, first_query, search.n, variant)
-                set_thresholds(rThresholds, queue, mine, first_row, order)
+                set_thresholds(rThresholds, queue, mine, first_row, order)  # ties may be late now
                 queued = Int32(0)
             if passed != 0:
                 enqueue(queue, first_slot + queued + place, tCrX, tCcX, passed & -passed, first_row)
@@ -137,6 +134,7 @@ def consume(
             if (queued > 0) | last:
                 drain(queue, queued, search.lists, first_query, search.n, variant)
                 make_room(search, queue, first_query, last, order)
+                set_thresholds(rThresholds, queue, mine, first_row, order)
                 queued = Int32(0)
     drain(queue, queued, search.lists, first_query, search.n, variant)
 
@@ -205,12 +203,11 @@ def filter_kernel(
 
 @cute.kernel
 def review_kernel(
-    search: Search, reviews: Int32, size: cutlass.Constexpr[int], order: cutlass.Constexpr[Order]
+    search: Search, size: cutlass.Constexpr[int], order: cutlass.Constexpr[Order]
 ) -> None:
-    """After an attempt: pad each list for `topk`, or empty it if it overflowed.
+    """After the first attempt: pad each list for `topk`, or empty it if it overflowed.
 
-    The k-th best of a full list is a better bound than the sample's. It also names a row, so that
-    the next attempt can turn away later rows that only tie with it: duplicates, for instance.
+    The k-th best of what a full list holds is a better bound than the sample's.
     """
     lists, (q, capacity) = search.lists, search.lists.mScores.shape
     team = listing.join_team(lists, size)
@@ -223,10 +220,9 @@ def review_kernel(
             count, bound = Int32(0), team.sKeys[search.k - 1]
             if team.thread == 0:
                 lists.mCounts[team.query] = 0
-        if (reviews == 0) | (bound != CLOSED):
-            listing.pad(lists, team.query, count + team.thread, size, order)
+        listing.pad(lists, team.query, count + team.thread, size, order)
         if team.thread == 0:
-            search.mReviewed[team.query] = bound
+            search.mBounds[team.query] = bound
 
 
 @cute.jit
@@ -238,14 +234,12 @@ def launch(
     d: Int32,
     query_stride: Int64,
     corpus_stride: Int64,
-    sampled: Int64,
-    reviewed: Int64,
+    bounds: Int64,
     terms: Int64,
     scores: Int64,
     rows: Int64,
     counts: Int64,
     k: Int32,
-    rank: Int32,
     capacity: Int32,
     lead_splits: Int32,
     splits: Int32,
@@ -264,8 +258,7 @@ def launch(
     kept_terms = cute.make_layout((TILE_N, leads * cute.ceil_div(n, TILE_N)))
     search = Search(
         listing.lists_at(scores, rows, counts, q, capacity),
-        matrix(sampled, row_major(q, rank), Float32),
-        matrix(reviewed, cute.make_layout(q), Int64),
+        matrix(bounds, cute.make_layout(q), Int64),
         matrix(terms, kept_terms, Float32),
         n,
         k,
@@ -276,14 +269,13 @@ def launch(
         filter_kernel(*sources, mQ, search, done, SAMPLED, variant).launch(
             **product.launch_of(*grid, variant), **on
         )
-    for reviews in cutlass.range(REVIEWS, unroll=1):
-        for i in cutlass.range_constexpr(len(TEAM_SIZES)):
-            if listing.suits(TEAM_SIZES[i], search.lists):
-                teams = listing.launch_of_teams(TEAM_SIZES[i], search.lists)
-                review_kernel(search, reviews, TEAM_SIZES[i], variant.order).launch(**teams, **on)
-        filter_kernel(*sources, mQ, search, Int32(0), REVIEWED, variant).launch(
-            **product.launch_of(query_tiles, splits, variant), **on
-        )
+    for i in cutlass.range_constexpr(len(TEAM_SIZES)):
+        if listing.suits(TEAM_SIZES[i], search.lists):
+            teams = listing.launch_of_teams(TEAM_SIZES[i], search.lists)
+            review_kernel(search, TEAM_SIZES[i], variant.order).launch(**teams, **on)
+    filter_kernel(*sources, mQ, search, Int32(0), REVIEWED, variant).launch(
+        **product.launch_of(query_tiles, splits, variant), **on
+    )
     filter_kernel(*sources, mQ, search, Int32(0), ALONE, variant).launch(
         **product.launch_of(query_tiles, 1, variant), **on
     )

@@ -1,14 +1,14 @@
 """Finish: `topk` has picked the best k slots of each list. Turn them into rows of the corpus.
 
 That is one look-up each, unless scores tie. `topk` breaks a tie by the slot, and slots were handed
-out in whatever order the CTAs ran. So a list with a tie among its winners is sorted again, by
-packed key, together with any losers that tie with the last of them.
+out in whatever order the CTAs ran. Two winners that tie by chance are simply swapped. If three do,
+or the last winner ties with anything, the list's best are sorted again by packed key.
 """
 
 import cutlass
 import cutlass.cute as cute
 from cuda.bindings.driver import CUstream
-from cutlass import Float32, Int32, Int64
+from cutlass import Boolean, Float32, Int32, Int64
 
 from course_lib.topk.cute_helpers import bits_of, floor_of, index_in, key_in
 from course_lib.topk.formats import Order
@@ -29,6 +29,13 @@ from .lists import (
 from .matrices import matrix, row_major
 
 
+def tied(gValues: cute.Tensor, place: Int32, later: Int32, order: Order) -> Boolean:
+    """Whether there is such a later place, and its winner has the same score."""
+    last = cute.size(gValues) - 1
+    keys = [score_key(gValues[i], order) for i in (place, cutlass.min(later, last))]
+    return (later <= last) & (keys[0] == keys[1])
+
+
 @cute.kernel
 def finish_kernel(
     lists: Lists,
@@ -44,11 +51,10 @@ def finish_kernel(
     if team.query < q:
         gValues, gIndices = mValues[team.query, None], mIndices[team.query, None]
         count, last = lists.mCounts[team.query], score_key(gValues[k - 1], order)
-        equal = Int32(0)  # with no tie, one entry equals the last winner: that winner
+        equal = Int32(0)  # in the easy case, just one entry counts here: the last winner itself
         for place in range(team.thread, k, size):
             slot = cutlass.min(Int32(gIndices[place]), count - 1)
-            after = score_key(gValues[cutlass.min(place + 1, k - 1)], order)
-            equal += Int32((place < k - 1) & (score_key(gValues[place], order) == after))
+            equal += Int32(tied(gValues, place, place + 2, order))
             gIndices[place] = Int64(lists.mRows[team.query, slot])
         for slot in range(team.thread, count, size):
             equal += Int32(score_key(lists.mScores[team.query, slot], order) == last)
@@ -61,6 +67,11 @@ def finish_kernel(
             for place in range(team.thread, k, size):
                 gValues[place] = bits_of(key_in(team.sKeys[place]), order).bitcast(Float32)
                 gIndices[place] = Int64(index_in(team.sKeys[place]))
+        else:
+            for place in range(team.thread, k, size):
+                if tied(gValues, place, place + 1, order):
+                    a, b = gIndices[place], gIndices[place + 1]
+                    gIndices[place], gIndices[place + 1] = cutlass.min(a, b), cutlass.max(a, b)
 
 
 @cute.jit

@@ -61,19 +61,24 @@ def pad(
         lists.mScores[query, slot] = Int32(order.last_number).bitcast(Float32)
 
 
-# With one warp and no shared memory: for the filter's last attempt
+# With one warp, and no shared memory
 
 
 @cute.jit
 def kth_best(
-    lists: Lists, query: Int32, count: Int32, k: Int32, order: cutlass.Constexpr[Order]
+    lists: Lists,
+    query: Int32,
+    count: Int32,
+    k: Int32,
+    low: Int64,
+    high: Int64,
+    order: cutlass.Constexpr[Order],
 ) -> Int64:
-    """The k-th greatest packed key of a list.
+    """The k-th greatest packed key of a list, which is known to lie from `low` to `high`.
 
     This is a bisection in which an end moves on to the nearest key. So it takes about log2(count)
     passes, not 64.
     """
-    low, high = Int64(OPEN), Int64(CLOSED)
     while low < high:
         middle = (low | high) - ((low ^ high) >> 1)  # their mean, rounded up, with no overflow
         reached, above, below = Int32(0), Int64(CLOSED), Int64(OPEN)
@@ -96,7 +101,7 @@ def keep_best(
     lists: Lists, query: Int32, count: Int32, k: Int32, order: cutlass.Constexpr[Order]
 ) -> Int64:
     """Shorten a list to its best k. Returns the bound that they set."""
-    bound, kept = kth_best(lists, query, count, k, order), Int32(0)
+    bound, kept = kth_best(lists, query, count, k, Int64(OPEN), Int64(CLOSED), order), Int32(0)
     for first in range(0, count, WARP):
         slot = first + cute.arch.lane_idx()
         score, row = Float32(0.0), Int32(0)
@@ -162,7 +167,8 @@ def join_team(lists: Lists, size: cutlass.Constexpr[int]) -> Team:
 
 @cute.jit
 def team_sum(team: Team, number: Int32, size: cutlass.Constexpr[int]) -> Int32:
-    """The sum of a small number from each thread. A team may ask once."""
+    """The sum of a small number from each thread, and a barrier. A team may ask once."""
+    cute.arch.sync_warp()
     number = cute.arch.warp_redux_sync(number, "add")
     if cutlass.const_expr(size > WARP):
         if cute.arch.lane_idx() == 0:

@@ -95,9 +95,10 @@ def allocate_pipeline(smem: Any, width: Int32, variant: Variant) -> Pipeline:
 
 @cute.jit
 def open_pipeline(pipe: Pipeline, squaring: Boolean, variant: cutlass.Constexpr[Variant]) -> None:
-    """Tell each mbarrier how many warps complete a phase. The whole CTA must call this.
+    """Tell each mbarrier how many arrivals complete a phase. The whole CTA must call this.
 
-    The norm warps are among the operands' readers only if they are `squaring` them.
+    A warp arrives once for the operands, and a norm warp only if it is `squaring` them. For the
+    terms every thread arrives: compute-sanitizer follows ordinary stores through nothing less.
     """
     consumers, norms = 4 * variant.warpgroups, variant.norm_warps
     readers = consumers + norms * Int32(squaring)
@@ -106,8 +107,8 @@ def open_pipeline(pipe: Pipeline, squaring: Boolean, variant: cutlass.Constexpr[
             cute.arch.mbarrier_init(pipe.operands.full + stage, 1)
             cute.arch.mbarrier_init(pipe.operands.empty + stage, readers)
         for stage in cutlass.range_constexpr(TERM_STAGES):
-            cute.arch.mbarrier_init(pipe.terms.full + stage, max(norms, 1))
-            cute.arch.mbarrier_init(pipe.terms.empty + stage, consumers)
+            cute.arch.mbarrier_init(pipe.terms.full + stage, max(norms, 1) * WARP)
+            cute.arch.mbarrier_init(pipe.terms.empty + stage, consumers * WARP)
         cute.arch.mbarrier_init_fence()
     cute.arch.sync_threads()
 
@@ -157,8 +158,7 @@ def produce(
     tQsQ, tQgQ = partition(queries, pipe.sQ, gQ)
     tCsC, tCgC = partition(corpus, pipe.sC, gC)
     for turn in range(turns):
-        tile = tile_at(turn)
-        tile = tile * spacing + scatter(tile, spacing)
+        tile = one_of(tile_at(turn), spacing)
         with_queries = (turn == 0) | (pipe.blocks > variant.stages)
         rows = TILE_N + variant.tile_m * Int32(with_queries)
         for block in cutlass.range(pipe.blocks, unroll=1):
@@ -171,9 +171,9 @@ def produce(
                 cute.copy(queries.atom, tQgQ[None, block], tQsQ[None, stage], tma_bar_ptr=full)
 
 
-def scatter(i: Int32, n: Int32) -> Int32:
-    """A number below n that follows no period in i: the fraction of i times the golden ratio."""
-    return (i * 40503 & 0xFFFF) * n >> 16
+def one_of(i: Int32, spacing: Int32) -> Int32:
+    """One of the i-th `spacing` numbers. The golden ratio picks it, and so follows no period."""
+    return i * spacing + ((i * 40503 & 0xFFFF) * spacing >> 16)
 
 
 def my_rows(variant: Variant) -> list[Int32]:
@@ -207,7 +207,7 @@ def hand_over(pipe: Pipeline, turn: Int32, terms: list[Float32], variant: Varian
     stage = wait_until_empty(pipe.terms, turn, TERM_STAGES)
     for row, term in zip(my_rows(variant), terms, strict=True):
         pipe.sTerms[row, stage] = term
-    arrive(pipe.terms.full + stage)
+    cute.arch.mbarrier_arrive(pipe.terms.full + stage)
 
 
 # The consumers
@@ -282,5 +282,5 @@ def multiply(pipe: Pipeline, turn: Int32, variant: cutlass.Constexpr[Variant]) -
         for j in cutlass.range_constexpr(cute.size(tCrTerms)):
             for i in cutlass.range_constexpr(2):
                 x[i, j] = metrics.with_corpus_term(x[i, j], tCrTerms[j], variant.metric)
-        arrive(pipe.terms.empty + stage)
+        cute.arch.mbarrier_arrive(pipe.terms.empty + stage)
     return by_query(tCrX)
