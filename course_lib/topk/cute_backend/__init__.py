@@ -1,4 +1,4 @@
-"""The fast path: exact top-k kernels in the CuTe DSL. `select_kernel.py` is the place to start."""
+"""The fast path: exact top-k kernels in the CuTe DSL. Start at `kernels/select/kernel.py`."""
 
 from .backend import plan, prepare, refusal, reluctance, topk
 

@@ -45,7 +45,7 @@ def refusal(input: Tensor, k: int, dim: int) -> str | None:
 def planned(input: Tensor, k: int, card: rules.Card) -> tuple[int, int, int]:
     """The rows, N and k at the top of a call's range."""
     sizes = ranges.sizes_of(input.shape, input.stride(), k, input.ndim - 1)
-    return ranges.rounded(sizes, ranges.planned_row_counts(card.multiprocessors))
+    return ranges.rounded(sizes, ranges.planned_row_counts(card.sms))
 
 
 def steps_for(

@@ -5,10 +5,12 @@ from typing import Any
 
 from course_lib.topk import cute_cache
 
-from . import lanes_kernel, maxima_kernel, select_kernel
+from .kernels import maxima
+from .kernels.lanes import kernel as lanes
+from .kernels.select import kernel as select
 from .variants import Lanes, Maxima, Select, Variant
 
-LAUNCHES = {Select: select_kernel.launch, Maxima: maxima_kernel.launch, Lanes: lanes_kernel.launch}
+LAUNCHES = {Select: select.launch, Maxima: maxima.launch, Lanes: lanes.launch}
 
 
 def build(variant: Variant, arch: str, options: str = "") -> Any:

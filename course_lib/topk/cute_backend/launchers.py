@@ -11,7 +11,8 @@ from course_lib.topk.ranges import Sizes
 from course_lib.topk.torch_compat import allocator, stream_finder
 
 from .rules import Step
-from .variants import GROUP_VECTORS, Select, Variant
+from .tuning import GROUP_VECTORS
+from .variants import Select, Variant
 
 Kernels = Callable[[Variant], Callable[..., None]]
 
@@ -20,15 +21,15 @@ def plan_of(steps: list[Step], like: Tensor, kernels: Kernels) -> Plan:
     """`kernels` gives the compiled `launch` of a variant, and `like` the dtype and the device."""
     dtype, size, stream = like.dtype, like.itemsize, stream_finder(like.device)
     last = steps[-1]
-    launch, tuning = kernels(last.variant), last.numbers[2:]
+    launch, tuning = kernels(last.variant), last.tuning
 
     def lanes(scores: int, values: int, indices: int, sizes: Sizes) -> None:
         rows, n, k, _, _, stride = sizes
-        launch(scores, values, indices, rows, stride * size, n, k, *tuning, stream())
+        launch(scores, values, indices, rows, stride, n, k, *tuning, stream())
 
     def select(scores: int, values: int, indices: int, sizes: Sizes, groups: int = 0) -> None:
         rows, n, k, _, _, stride = sizes
-        launch(scores, groups, values, indices, rows, stride * size, n, k, *tuning, stream())
+        launch(scores, groups, values, indices, rows, stride, n, k, *tuning, stream())
 
     if len(steps) == 1:
         return select if isinstance(last.variant, Select) else lanes
@@ -42,7 +43,7 @@ def plan_of(steps: list[Step], like: Tensor, kernels: Kernels) -> Plan:
         count = -(-n // group)
         maxima, groups = new((rows, count), (count, 1), dtype), new((rows, k), (k, 1), torch.int64)
         at_maxima, at_groups = maxima.data_ptr(), groups.data_ptr()
-        find_maxima(scores, at_maxima, rows, stride * size, n, count, stream())
+        find_maxima(scores, at_maxima, rows, stride, n, stream())
         # The best maxima themselves are of no use, so they go where the answer will.
         choose_groups(at_maxima, values, at_groups, (rows, count, k, 1, 1, count))
         select(scores, values, indices, sizes, at_groups)

@@ -7,6 +7,7 @@ few, and long or with a large k  select, a cluster of 2 to 8 blocks a row
 too few or too long for that     maxima first, then select on those, then a second look
 
 `sizing.py` says how large a team is. If k is too large for the largest, it takes k in slices.
+Steps hold no shape: those made for one call are right for any rows, and any smaller n and k.
 """
 
 import math
@@ -14,19 +15,10 @@ from typing import NamedTuple
 
 from course_lib.topk.formats import Order
 
-from .sizing import (
-    H100,
-    Card,
-    ceil_div,
-    has_room,
-    power_above,
-    rank_and_most,
-    room_for,
-    slices_for,
-    team_for,
-    tiles_of,
-)
-from .variants import GROUP_VECTORS, TILE_VECTORS, WARP, WORDS, Lanes, Maxima, Select, Variant
+from . import sizing, tuning
+from .sizing import H100, Card, ceil_div, next_power_of_2
+from .tuning import GROUP_VECTORS, TILE_VECTORS
+from .variants import WARP, Lanes, LanesTuning, Maxima, Select, SelectTuning, Variant
 
 __all__ = ["H100", "Card", "Step", "steps_for"]
 
@@ -36,43 +28,39 @@ MOST_K = 2**18
 
 
 class Step(NamedTuple):
-    """One launch: a variant, and its arguments after the addresses, the rows and their stride."""
+    """One launch. `tuning` is the last arguments of the variant's `launch`, before the stream."""
 
     variant: Variant
-    numbers: tuple[int, ...]
+    tuning: SelectTuning | LanesTuning | tuple[()]
     name: str
     reason: str
-
-
-def few_rows(rows: int, card: Card) -> bool:
-    """Whether there are so few that a warp for each leaves the card waiting, not working."""
-    return rows <= 8 * card.multiprocessors
 
 
 def suits_lanes(rows: int, n: int, k: int, order: Order, card: Card) -> bool:
     """A row must fit in a warp's registers. Near that limit, select is better for a large k."""
     vectors = n // order.per_vector
     fits = k <= WARP and vectors <= WARP * TILE_VECTORS
-    return fits and (vectors <= 128 or power_above(k) * vectors <= 2048 or few_rows(rows, card))
+    light = next_power_of_2(k) * vectors <= tuning.LANES_MOST_WORK
+    return fits and (vectors <= tuning.LANES_ALWAYS_VECTORS or light or card.has_few(rows))
 
 
 def lanes_step(rows: int, n: int, k: int, order: Order, aligned: bool, card: Card) -> Step:
     vectors = max(1, n // order.per_vector)
     # Popping takes the least time for one row, but it takes a whole warp, and k rounds.
-    popping = k <= 8 and vectors > (2 * k if few_rows(rows, card) else max(64, 16 * k))
+    worth_a_warp = vectors > (2 * k if card.has_few(rows) else max(2 * WARP, 16 * k))
+    popping = k <= tuning.POPPING_MOST_K and worth_a_warp
     # Otherwise a row gets about as many lanes as each has vectors: more would mean more merging.
     fewest = max(2, k, math.isqrt(vectors - 1) + 1, ceil_div(vectors, TILE_VECTORS))
-    lanes = WARP if popping else power_above(fewest)
-    held = power_above(ceil_div(vectors, lanes)) if n >= order.per_vector else 0
-    # A block reads at least 4 KiB, or it would end faster than the card can start the next.
-    threads = max(64, min(512, power_above(4096 * lanes // (n * order.size))))
-    each = ceil_div(rows * lanes, card.multiprocessors)
-    if 768 < each <= 1024:  # All blocks just fit at once, and large ones spread most evenly.
+    lanes = WARP if popping else next_power_of_2(fewest)
+    held = next_power_of_2(ceil_div(vectors, lanes))
+    threads = min(512, next_power_of_2(tuning.LANES_BLOCK_BYTES * lanes // (n * order.size)))
+    each_sm = ceil_div(rows * lanes, card.sms)
+    if 3 / 4 < each_sm / sizing.SM_THREADS <= 1:  # All just fit, and large blocks spread evenly.
         threads = 512 if held < TILE_VECTORS else 256
-    threads = min(threads, max(64, power_above(each)))
-    variant = Lanes(order, lanes, held, aligned, popping, card.clusters)
+    threads = max(2 * WARP, min(threads, next_power_of_2(each_sm)))
+    variant = Lanes(order, lanes, held, aligned, popping, dependent=card.clusters)
     reason = f"a short row and a small k: {lanes} lanes a row"
-    return Step(variant, (n, k, threads), "lanes", reason)
+    return Step(variant, LanesTuning(threads), "lanes", reason)
 
 
 def select_step(
@@ -80,26 +68,53 @@ def select_step(
 ) -> Step:
     """`room` is the most survivors for which the launch may ask."""
     vectors = k * GROUP_VECTORS if second_look else n // team.order.per_vector
-    slices = 1 if n <= room else slices_for(vectors, k, team, room)
-    size, tiles = ceil_div(k, slices), tiles_of(vectors, team)
-    rank, most = rank_and_most(vectors, size, team)
+    slices = 1 if n <= room else sizing.slices_for(vectors, k, team, room)
+    size, tiles = ceil_div(k, slices), sizing.tiles_of(vectors, team)
+    rank, most = sizing.rank_and_most(vectors, size, team)
     # Ties and real rows can leave far more, above all when a tile's winners lie side by side.
     capacity = max(5 * team.threads, most * (3 if tiles == 1 else 2))
-    short = n <= max(2 * k, WORDS * team.threads)
-    if n <= room and (short or not has_room(vectors, k, team, room)):  # no bound would help
+    short = n <= max(2 * k, team.groups)
+    if n <= room and (short or not sizing.has_room(vectors, k, team, room)):  # no bound would help
         rank, capacity = 0, n
-    capacity = min(capacity + capacity % 2, room)
     who = f"a cluster of {team.blocks} blocks" if team.blocks > 1 else "one block"
     how = "holds a row" if tiles == 1 else f"streams a row in {tiles} tiles, after a sample"
     how += f", once for each slice of {size:,} winners" * (size < k)
-    numbers = (n, k, size, int(ordered), tiles, rank, capacity)
+    numbers = SelectTuning(int(ordered), tiles, rank, min(capacity, room), size)
     reason = f"{who} of {team.threads} threads {how}"
     return Step(team._replace(sliced=size < k), numbers, "select", reason)
 
 
-def slices_of(step: Step) -> int:
-    _, k, size, *_ = step.numbers
-    return ceil_div(k, size)
+def worth_two_looks(rows: int, vectors: int, k: int, team: Select, card: Card) -> bool:
+    """Whether `team` would read so slowly, or sample so little, that maxima first is quicker."""
+    if vectors < 2 * k * GROUP_VECTORS:  # the second look would be most of the row
+        return False
+    behind = vectors / team.blocks * (1 - tuning.SM_READ_SHARES * rows * team.blocks / card.sms)
+    price = tuning.MAXIMA_FIRST_VECTORS + tuning.MAXIMA_FIRST_VECTORS_A_WINNER * k
+    uneven = team.blocks == 8 and rows * vectors > tuning.UNEVEN_CLUSTERS_VECTORS
+    fits = sizing.has_room(vectors, k, team, sizing.room_for(rows, team, card))
+    return behind > price or uneven or not fits
+
+
+def steps_for(
+    rows: int, n: int, k: int, order: Order, ordered: bool, aligned: bool, card: Card
+) -> list[Step]:
+    """The launches for a call: one, or the three of maxima first."""
+    if suits_lanes(rows, n, k, order, card):
+        return [lanes_step(rows, n, k, order, aligned, card)]
+    vectors = n // order.per_vector
+    team = sizing.team_for(rows, vectors, k, order, card)
+    if not worth_two_looks(rows, vectors, k, team, card):
+        return [select_step(team, n, k, ordered, sizing.room_for(rows, team, card))]
+    groups = ceil_div(n, GROUP_VECTORS * order.per_vector)
+    reason = "a very long row: all blocks find the maximum of each KiB, and the best k are reread"
+    # One variant serves for both looks, so that a first call has only one large kernel to compile.
+    team = sizing.team_for(rows, max(groups // order.per_vector, k * GROUP_VECTORS), k, order, card)
+    team, room = team._replace(second_look=True), sizing.room_for(rows, team, card)
+    return [
+        Step(Maxima(order, dependent=card.clusters), (), "maxima first", reason),
+        select_step(team, groups, k, False, room),
+        select_step(team, n, k, ordered, room, second_look=True),
+    ]
 
 
 def reason_for_radix_select(
@@ -114,52 +129,13 @@ def reason_for_radix_select(
         return None
     if not ordered and 3 * k > n:
         return "it would sort much of the row, and no order is wanted"
-    step = steps_for(rows, n, k, order, ordered, False, card)[-1]
-    team = step.variant
-    assert isinstance(team, Select)
+    team, numbers, *_ = steps_for(rows, n, k, order, ordered, False, card)[-1]
+    assert isinstance(team, Select) and isinstance(numbers, SelectTuning)
     if team.second_look:  # which grows with k, so that slices would take time in its square
         most = 1
     elif team.blocks > 1:
         most = 2 if ordered else 1
-    elif ordered:
-        most = 16 if tiles_of(n // order.per_vector, team) <= 8 else 4
     else:
-        most = 2
-    slices = slices_of(step)
+        most = (16 if numbers.tiles <= 8 else 4) if ordered else 2
+    slices = ceil_div(k, numbers.slice_size)
     return f"it would take k in {slices} slices, with a pass for each" if slices > most else None
-
-
-def maxima_step(variant: Maxima, n: int) -> Step:
-    groups = ceil_div(n, GROUP_VECTORS * variant.order.per_vector)
-    reason = f"a very long row: all blocks find the maxima of its {groups} groups, and k are reread"
-    return Step(variant, (n, groups), "maxima first", reason)
-
-
-def worth_two_looks(rows: int, vectors: int, k: int, team: Select, card: Card) -> bool:
-    """Whether `team` would read so slowly, or sample so little, that maxima first is quicker."""
-    if vectors < 2 * k * GROUP_VECTORS:  # the second look would be most of the row
-        return False
-    # A multiprocessor can read twice its share of the card's bandwidth, and a little more.
-    late = vectors / team.blocks * (1 - 2.3 * rows * team.blocks / card.multiprocessors)
-    uneven = team.blocks == 8 and rows * vectors > 10**7  # such clusters get unequal bandwidth
-    too_many = not has_room(vectors, k, team, room_for(rows, team, card))
-    return late > 27_000 + 40 * k or uneven or too_many
-
-
-def steps_for(
-    rows: int, n: int, k: int, order: Order, ordered: bool, aligned: bool, card: Card
-) -> list[Step]:
-    """The launches for a call: one, or the three of maxima first."""
-    if suits_lanes(rows, n, k, order, card):
-        return [lanes_step(rows, n, k, order, aligned, card)]
-    vectors = n // order.per_vector
-    team = team_for(rows, vectors, k, order, card)
-    if not worth_two_looks(rows, vectors, k, team, card):
-        return [select_step(team, n, k, ordered, room_for(rows, team, card))]
-    maxima = maxima_step(Maxima(order, card.clusters), n)
-    groups = maxima.numbers[1]
-    # One variant serves for both, so that a first call has only one large kernel to compile.
-    team = team_for(rows, max(groups // order.per_vector, k * GROUP_VECTORS), k, order, card)
-    team, room = team._replace(second_look=True), room_for(rows, team, card)
-    choose = select_step(team, groups, k, False, room)
-    return [maxima, choose, select_step(team, n, k, ordered, room, second_look=True)]

@@ -11,7 +11,7 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Int32, Int64, Uint32
 
-from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk.cute_helpers.instructions import on_scores
 from course_lib.topk.formats import Order
 
 LOWEST_KEY = -(2**31) + 1  # below the key of any score
@@ -40,8 +40,8 @@ def bits_of(key: Int32, order: cutlass.Constexpr[Order]) -> Int32:
 
 def best_of(words: list[Int32], order: Order) -> Int32:
     """A word of the winning scores: of two columns at once, if the scores are 16-bit."""
-    better = hardware.greater if order.largest else hardware.lesser
-    return functools.reduce(lambda a, b: better(a, b, order.format.kind), words)
+    better = "max.NaN" if order.largest else "min"  # NaN is the greatest, so `min` passes it over
+    return functools.reduce(lambda a, b: on_scores(better, [a, b], order.format), words)
 
 
 def best_key(words: list[Int32], order: Order) -> Int32:
@@ -52,27 +52,8 @@ def best_key(words: list[Int32], order: Order) -> Int32:
     return key_of(word, order)
 
 
-def shortfalls(words: list[Int32], key: Int32, order: Order) -> list[Int32]:
-    """For each score, a number that is negative just if the score falls short of `key`.
-
-    No NaN falls short, and no infinity falls short of a key beyond it.
-    """
-    infinity = order.format.infinity
-    key = cutlass.max(cutlass.min(key, infinity), -infinity)
-    minus_bound = bits_of(-key, order._replace(largest=True))
-    if order.size == 2:
-        minus_bound = hardware.permute_bytes(minus_bound, minus_bound, 0x1010)
-    direction = order.word(order.format.one + (0 if order.largest else order.sign))
-    return [hardware.multiply_add(w, direction, minus_bound, order.format.kind) for w in words]
-
-
-def sign_mask(word: Int32, order: Order) -> Int32:
-    """A word with all the bits of its negative scores set, and no others."""
-    return word >> 31 if order.size == 4 else hardware.permute_bytes(word, word, 0xBB99)
-
-
 def pack(key: Int32, index: Int32 | int, spare: Int32 | int = 0) -> Int64:
-    """A *candidate*: one integer that sorts by key, and among equal keys by lowest index.
+    """A *packed key*: one integer that sorts by key, and among equal keys by lowest index.
 
     `spare` counts the high bits that no index of the row uses. Moving the index up into them
     spreads tied scores evenly over the gap between two keys, where a histogram tells them apart.
@@ -81,13 +62,15 @@ def pack(key: Int32, index: Int32 | int, spare: Int32 | int = 0) -> Int64:
 
 
 def floor_of(key: Int32) -> Int64:
-    """The number that a candidate reaches just when its key reaches `key`."""
+    """The number that a packed key reaches just when its key reaches `key`."""
     return Int64(key) << 32
 
 
 def key_in(candidate: Int64) -> Int32:
+    """The key in a packed key."""
     return Int32(candidate >> 32)
 
 
 def index_in(candidate: Int64, spare: Int32 | int = 0) -> Int32:
+    """The index in a packed key."""
     return Int32(Uint32(~Int32(candidate)) >> Uint32(spare))

@@ -7,10 +7,9 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Int32
 
-from course_lib.topk.cute_helpers import instructions as hardware
-
-from . import team
-from .variants import log2
+from ....cute_helpers import shuffle_xor
+from ....cute_helpers.threads import lane
+from ...variants import log2
 
 
 def exchange(a: Int32, b: Int32) -> list[Int32]:
@@ -57,7 +56,7 @@ def merge_lanes(keys: list[Int32], lanes: int) -> Int32:
     A round merges pairs of lists, whose lanes differ in one bit of their number. So the merged
     list is spread over twice as many lanes, and no two of them do the same work.
     """
-    held, lane = len(keys), team.lane()
+    held = len(keys)
     bits = [1 << i for i in (*range(log2(held), log2(lanes)), *reversed(range(log2(held))))]
     gaps: list[int] = []  # the bits that say which part of its list a lane has, weightiest first
     for bit, next_bit in zip(bits, [*bits[1:], 0], strict=True):
@@ -65,13 +64,13 @@ def merge_lanes(keys: list[Int32], lanes: int) -> Int32:
             gaps.insert(0, bit)
         else:  # The best of each list meet the worst of the other, and the losers are dropped.
             gaps.append(bit)
-            theirs = [hardware.shuffle_xor(key, bit) for key in reversed(keys[bit:])]
+            theirs = [shuffle_xor(key, bit) for key in reversed(keys[bit:])]
             keys = list(map(cutlass.max, keys[:bit], theirs))
         # Every second list is laid out backwards, so that its best face its next partner's worst.
-        forwards = (lane & next_bit) == 0
+        forwards = (lane() & next_bit) == 0
         for gap in gaps:
-            theirs = [hardware.shuffle_xor(key, gap) for key in keys[:: -1 if gap == bit else 1]]
-            greater = ((lane & gap) == 0) == forwards
+            theirs = [shuffle_xor(key, gap) for key in keys[:: -1 if gap == bit else 1]]
+            greater = ((lane() & gap) == 0) == forwards
             keys = [keep(a, b, greater) for a, b in zip(keys, theirs, strict=True)]
         keys = sort_bitonic(keys)
     return keys[0]

@@ -1,0 +1,91 @@
+"""The select kernel: load, bound, filter, finish.
+
+`select_row` takes its scores from any `Row`, and leaves its winners in any `Answer`. A kernel that
+has other scores to rank, or another use for the winners, calls it in the same way.
+"""
+
+import cutlass
+import cutlass.cute as cute
+from cuda.bindings.driver import CUstream
+from cutlass import Int32, Int64
+
+from ....cute_helpers.threads import wait_for_input
+from ...variants import Select, SelectTuning
+from ..rows import Answer, Ceiling, Row, answer_of, matrix, row_of, score_type
+from . import cluster, load, slices
+from .bound import find_bound
+from .filter import keep_survivors
+from .finish import sort_survivors, write_ranked
+from .retry import retry
+from .storage import Shared, shared_bytes
+from .survivors import SurvivorList
+from .team import team_number
+from .tiles import Tiles, partition
+
+
+@cute.jit
+def select_row(tiles: Tiles, rank: Int32, answer: Answer, smem: Shared, config: Select) -> None:
+    tXrX = load.first_tile(tiles, smem, config)  # all of the row, or a sample of it
+    bound = find_bound(tXrX, rank, smem, config)  # a score that a little over k will reach
+    survivors = keep_survivors(tXrX, bound, tiles, SurvivorList(smem), config)
+    outcome = sort_survivors(survivors, answer, tiles.row, smem, config)
+    outcome = retry(outcome, rank, tiles, answer, smem, config)  # if too few or too many did
+    if ~outcome.written:
+        write_ranked(outcome, answer, tiles.row, smem, config)
+
+
+@cute.jit
+def select_slices(
+    tiles: Tiles, rank: Int32, size: Int32, answer: Answer, smem: Shared, config: Select
+) -> None:
+    """One rank serves all slices, since their winners fill as many groups."""
+    row, ceiling = tiles.row, Int64(config.order.format.infinity + 2) << 32  # above even a NaN
+    for first in cutlass.range(0, answer.k, size, unroll=1):
+        rest = Tiles(Row(*row[:-1], Ceiling(ceiling, first)), *tiles[1:])
+        part = slices.slice_of(answer, first, size)
+        select_row(rest, rank, part, smem, config)
+        if first + size < answer.k:
+            ceiling = slices.last_winner(part, row, smem, config)
+
+
+@cute.kernel
+def select_rows(
+    mX: cute.Tensor, mGroups: cute.Tensor, mValues: cute.Tensor, mIndices: cute.Tensor,
+    tuning: SelectTuning, config: cutlass.Constexpr[Select],
+) -> None:  # fmt: skip
+    number, smem = team_number(config), Shared(config, tuning.capacity)
+    cluster.open_mbarriers(smem, config)
+    row = row_of(mX[number, None], config.order, config.alignment)
+    tiles = partition(row, tuning.tiles, mGroups[number, None], smem, config)
+    answer = answer_of(mValues, mIndices, number)._replace(ordered=tuning.ordered != 0)
+    wait_for_input(config.dependent)
+    if (number < mX.shape[0]) | (config.teams == 1):
+        if cutlass.const_expr(config.sliced):
+            select_slices(tiles, tuning.rank, tuning.slice_size, answer, smem, config)
+        else:
+            select_row(tiles, tuning.rank, answer, smem, config)
+
+
+@cute.jit
+def launch(
+    scores: Int64, groups: Int64, values: Int64, indices: Int64,  # addresses
+    rows: Int32, row_stride: Int64, length: Int32, k: Int32,
+    ordered: Int32, tiles: Int32, rank: Int32, capacity: Int32, slice_size: Int32,
+    stream: CUstream, config: cutlass.Constexpr[Select],
+) -> None:  # fmt: skip
+    """`groups` is 0, or has each row's k groups for a second look."""
+    dtype = score_type(config.order)
+    mX = matrix(dtype, scores, (rows, length), row_stride)
+    mGroups = matrix(Int64, groups, (rows, k * Int32(groups != 0)))
+    mValues, mIndices = matrix(dtype, values, (rows, k)), matrix(Int64, indices, (rows, k))
+    tuning = SelectTuning(ordered, tiles, rank, capacity, slice_size)
+    select_rows(mX, mGroups, mValues, mIndices, tuning, config).launch(
+        grid=[cute.ceil_div(rows, config.teams) * config.blocks, 1, 1],
+        block=[config.threads, config.teams, 1],
+        cluster=[config.blocks, 1, 1] if cutlass.const_expr(config.blocks > 1) else None,
+        smem=config.teams * shared_bytes(config, capacity),
+        min_blocks_per_mp=1024 // (config.threads * config.teams),  # so at most 64 registers
+        preferred_smem_carveout=100,  # per cent: the tiles bypass L1
+        use_pdl=config.dependent,
+        stream=stream,
+    )
