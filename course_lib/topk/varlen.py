@@ -123,8 +123,6 @@ def objection(input: Tensor, k: int) -> str | None:
     backend = dispatch.load("cute")
     if isinstance(backend, str):
         return backend
-    if not hasattr(backend, "prepare_varlen"):
-        return "it has no kernel for windows"
     return dispatch.failures.get(KERNELS) or backend.refusal(input, k, 1)
 
 

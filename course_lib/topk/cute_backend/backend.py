@@ -1,17 +1,19 @@
 """What the dispatcher asks of a backend: whether it takes a call, how, and the call itself."""
 
 import functools
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
 from course_lib.topk import ranges
 from course_lib.topk.formats import BF16, FP16, FP32, VECTOR_BYTES, Order
-from course_lib.topk.launching import Plan, Results, dependent_launch, run_plan
+from course_lib.topk.launching import Results, dependent_launch, run_plan
 from course_lib.topk.torch_compat import address_of
 
 from . import rules
 from .launchers import Kernels, plan_of
+from .variants import Varlen
 
 FORMATS = {torch.float32: FP32, torch.bfloat16: BF16, torch.float16: FP16}
 
@@ -49,16 +51,23 @@ def planned(input: Tensor, k: int, card: rules.Card) -> tuple[int, int, int]:
 
 
 def steps_for(
-    input: Tensor, k: int, largest: bool, sorted: bool, card: rules.Card
+    input: Tensor,
+    k: int,
+    largest: bool,
+    sorted: bool,
+    card: rules.Card,
+    varlen: Varlen | None = None,
 ) -> list[rules.Step]:
     """The launches for an input that `refusal` accepts, and for every other in its range."""
     _, n, *_, stride = ranges.sizes_of(input.shape, input.stride(), k, input.ndim - 1)
-    aligned = (address_of(input) | (n | stride) * input.itemsize) % VECTOR_BYTES == 0
-    order = Order(FORMATS[input.dtype], largest)
-    steps = rules.steps_for(*planned(input, k, card), order, sorted, aligned, card)
-    if dependent_launch():
-        return steps
-    return [step._replace(variant=step.variant._replace(dependent=False)) for step in steps]
+    aligned = (address_of(input) | (n | stride) * input.itemsize) % VECTOR_BYTES == 0 and not varlen
+    order, (rows, n, k) = Order(FORMATS[input.dtype], largest), planned(input, k, card)
+    steps = rules.steps_for(rows, max(n, k), k, order, sorted, aligned, card)  # windows allow k > n
+    for i, step in enumerate(steps):  # The second of three reads maxima, which have no windows.
+        dependent = step.variant.dependent and dependent_launch()
+        variant = step.variant._replace(dependent=dependent, varlen=None if i == 1 else varlen)
+        steps[i] = step._replace(variant=variant)
+    return steps
 
 
 def reluctance(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> str | None:
@@ -73,13 +82,22 @@ def plan(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> tuple[
     return first.name, first.reason
 
 
-def prepare(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> Plan:
-    """Choose and compile the kernels for a call's range."""
+def prepare(
+    input: Tensor, k: int, dim: int, largest: bool, sorted: bool, varlen: Varlen | None = None
+) -> Callable[..., None]:
+    """Choose and compile the kernels for a call's range. The result is a `Plan`."""
     from . import compiled  # so that the rules can be imported without the DSL
 
     card = card_of(input.device)
-    steps = steps_for(input, k, largest, sorted, card)
+    steps = steps_for(input, k, largest, sorted, card, varlen)
     return plan_of(steps, input, functools.partial(compiled.kernel, arch=card.arch))
+
+
+def prepare_varlen(
+    input: Tensor, k: int, largest: bool, sorted: bool, lengths: torch.dtype, indices: torch.dtype
+) -> Callable[..., None]:
+    """`prepare` for rows with windows, whose starts and lengths follow a `Plan`'s arguments."""
+    return prepare(input, k, 1, largest, sorted, Varlen(lengths.itemsize, indices.itemsize))
 
 
 def run_steps(steps: list[rules.Step], input: Tensor, k: int, kernels: Kernels) -> Results:

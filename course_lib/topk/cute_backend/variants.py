@@ -16,6 +16,13 @@ def log2(n: int) -> int:
     return n.bit_length() - 1
 
 
+class Varlen(NamedTuple):
+    """Makes a kernel read only a window of each row. See `kernels/varlen.py`."""
+
+    length_size: int  # bytes in each of the windows' starts and lengths: 4 or 8
+    index_size: int  # and in each index of the answer
+
+
 class Select(NamedTuple):
     """The bound, filter and finish kernel. A *team* of `blocks` blocks shares a row."""
 
@@ -26,6 +33,7 @@ class Select(NamedTuple):
     second_look: bool = False  # can read just the groups that an earlier launch chose
     sliced: bool = False  # takes its k winners a slice at a time
     dependent: bool = False  # is launched while the previous kernel is still finishing
+    varlen: Varlen | None = None
 
     @property
     def team_threads(self) -> int:
@@ -72,6 +80,7 @@ class Maxima(NamedTuple):
 
     order: Order
     dependent: bool = False
+    varlen: Varlen | None = None
 
 
 class Lanes(NamedTuple):
@@ -83,6 +92,7 @@ class Lanes(NamedTuple):
     aligned: bool  # every row is whole, aligned vectors
     popping: bool = False  # a warp takes its best key k times, in place of merging lists
     dependent: bool = False
+    varlen: Varlen | None = None
 
     @property
     def maxima_first(self) -> bool:

@@ -16,6 +16,7 @@ from ...cute_helpers.words import elements
 from ..tuning import GROUP_VECTORS, MAXIMA_THREADS, TILE_VECTORS
 from ..variants import WARP, Maxima
 from .rows import load_tile, matrix, row_of, score_type
+from .varlen import Windows, scores_of, windows_at
 
 WARPS = MAXIMA_THREADS // WARP
 GROUPS_A_WARP = TILE_VECTORS * WARP // GROUP_VECTORS
@@ -23,12 +24,14 @@ GROUPS_A_WARP = TILE_VECTORS * WARP // GROUP_VECTORS
 
 @cute.kernel
 def group_maxima(
-    mX: cute.Tensor, mMaxima: cute.Tensor, blocks: Int32, config: cutlass.Constexpr[Maxima]
-) -> None:
+    mX: cute.Tensor, windows: Windows | None, mMaxima: cute.Tensor, blocks: Int32,
+    config: cutlass.Constexpr[Maxima],
+) -> None:  # fmt: skip
+    wait_for_input(config.dependent)
     order, block = config.order, cute.arch.block_idx()[0]
     number = block // blocks
-    row, tile = row_of(mX[number, None], order), (block - number * blocks) * WARPS + warp()
-    wait_for_input(config.dependent)
+    row = row_of(scores_of(mX, windows, number), order)
+    tile = (block - number * blocks) * WARPS + warp()
 
     once = cute.nvgpu.LoadCacheMode.STREAMING  # so that the scores do not push the maxima out of L2
     tXrX = load_tile(row, tile, lane(), (WARP, TILE_VECTORS), load_cache_mode=once)
@@ -44,14 +47,15 @@ def group_maxima(
 
 @cute.jit
 def launch(
-    scores: Int64, maxima: Int64,  # addresses
+    scores: Int64, starts: Int64, lengths: Int64, maxima: Int64,  # addresses
     rows: Int32, row_stride: Int64, length: Int32,
     stream: CUstream, config: cutlass.Constexpr[Maxima],
 ) -> None:  # fmt: skip
     dtype, group = score_type(config.order), GROUP_VECTORS * config.order.per_vector
     mMaxima = matrix(dtype, maxima, (rows, cute.ceil_div(length, group)))
     blocks = cute.ceil_div(mMaxima.shape[1], GROUPS_A_WARP * WARPS)  # for each row
-    group_maxima(matrix(dtype, scores, (rows, length), row_stride), mMaxima, blocks, config).launch(
+    mX = matrix(dtype, scores, (rows, length), row_stride)
+    group_maxima(mX, windows_at(starts, lengths, config.varlen), mMaxima, blocks, config).launch(
         grid=[rows * blocks, 1, 1],
         block=[MAXIMA_THREADS, 1, 1],
         use_pdl=config.dependent,

@@ -98,14 +98,18 @@ class Answer(NamedTuple):
     values: cute.Tensor
     indices: cute.Tensor
     k: Int32
-    ordered: Boolean | bool = True  # whether they must come best first
+    ordered: Boolean | bool  # whether they must come best first
 
 
-def answer_of(mValues: cute.Tensor, mIndices: cute.Tensor, number: Int32) -> Answer:
+def answer_of(
+    mValues: cute.Tensor, mIndices: cute.Tensor, number: Int32, ordered: Boolean | bool = True
+) -> Answer:
     """Both are contiguous, so one wide multiplication finds the row in each."""
     k = plain(mValues.shape[1])
     first = Int64(number) * Int64(k)
-    return Answer(*(cute.make_tensor(m.iterator + first, k) for m in (mValues, mIndices)), k)
+    return Answer(
+        *(cute.make_tensor(m.iterator + first, k) for m in (mValues, mIndices)), k, ordered
+    )
 
 
 def write(answer: Answer, place: Int32, bits: Int32, column: Int32) -> None:

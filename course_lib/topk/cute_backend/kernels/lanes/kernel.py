@@ -16,6 +16,7 @@ from ....cute_helpers.words import HIGH_HALVES, LOW_HALVES, elements, prmt
 from ....formats import VECTOR_BYTES
 from ...variants import WORDS, Lanes, log2
 from ..rows import Row, answer_of, edge_column, load_tile, matrix, row_of, score_type, write
+from ..varlen import Windows, index_type, scores_of, windows_at, write_padding
 from .packed import choose, keys_of, true_place
 
 
@@ -64,20 +65,21 @@ def score_at(column: Int32, row: Row, sX: cute.Tensor, config: Lanes) -> Int32:
 
 @cute.kernel
 def sort_rows(
-    mX: cute.Tensor, mValues: cute.Tensor, mIndices: cute.Tensor, config: cutlass.Constexpr[Lanes]
-) -> None:
+    mX: cute.Tensor, windows: Windows | None, mValues: cute.Tensor, mIndices: cute.Tensor,
+    config: cutlass.Constexpr[Lanes],
+) -> None:  # fmt: skip
+    wait_for_input(config.dependent)
     order, lanes, rows = config.order, config.lanes, mX.shape[0]
     place, row_in_block = thread() & (lanes - 1), thread() >> log2(lanes)
     rows_a_block = cute.arch.block_dim()[0] >> log2(lanes)
     number = cute.arch.block_idx()[0] * rows_a_block + row_in_block
     alignment = None if cutlass.const_expr(config.aligned) else VECTOR_BYTES
-    row = row_of(mX[cutlass.min(number, rows - 1), None], order, alignment)
+    row = row_of(scores_of(mX, windows, cutlass.min(number, rows - 1)), order, alignment)
     answer = answer_of(mValues, mIndices, number)
     # While other warps are loading, a second read of global memory is slow even if it hits in L1.
     bodies = cute.make_layout((WORDS, (lanes, config.vectors), rows_a_block))
     sX = cute.make_tensor(cute.arch.get_dyn_smem(Int32, VECTOR_BYTES), bodies)
     sX = sX[None, None, row_in_block]
-    wait_for_input(config.dependent)
 
     tXrX = load_tile(row, Int32(0), place, (lanes, config.vectors))
     edge_words, edge_columns = load_edges(row, place, config)
@@ -99,19 +101,23 @@ def sort_rows(
         if ballot(in_doubt) != 0:
             rank = true_place(keys_of(bits, order), answer.k, lanes)
     if (place < answer.k) & (number < rows):
-        write(answer, rank, bits, column)
+        if (column < row.length) | (config.varlen is None):
+            write(answer, rank, bits, column)
+        else:
+            write_padding(answer, rank, order)
 
 
 @cute.jit
 def launch(
-    scores: Int64, values: Int64, indices: Int64,  # addresses
+    scores: Int64, starts: Int64, lengths: Int64, values: Int64, indices: Int64,  # addresses
     rows: Int32, row_stride: Int64, length: Int32, k: Int32,
     threads: Int32, stream: CUstream, config: cutlass.Constexpr[Lanes],
 ) -> None:  # fmt: skip
     dtype = score_type(config.order)
     mX = matrix(dtype, scores, (rows, length), row_stride)
-    mValues, mIndices = matrix(dtype, values, (rows, k)), matrix(Int64, indices, (rows, k))
-    sort_rows(mX, mValues, mIndices, config).launch(
+    mValues = matrix(dtype, values, (rows, k))
+    mIndices = matrix(index_type(config.varlen), indices, (rows, k))
+    sort_rows(mX, windows_at(starts, lengths, config.varlen), mValues, mIndices, config).launch(
         grid=[cute.ceil_div(rows, threads // config.lanes), 1, 1],
         block=[threads, 1, 1],
         smem=threads * config.vectors * VECTOR_BYTES,

@@ -12,10 +12,12 @@ from cutlass import Int32, Int64
 from ....cute_helpers.threads import wait_for_input
 from ...variants import Select, SelectTuning
 from ..rows import Answer, Ceiling, Row, answer_of, matrix, row_of, score_type
+from ..varlen import Windows, index_type, scores_of, windows_at
 from . import cluster, load, slices
 from .bound import find_bound
 from .filter import keep_survivors
 from .finish import sort_survivors, write_ranked
+from .fitting import fit_answer, fit_tuning
 from .retry import retry
 from .storage import Shared, shared_bytes
 from .survivors import SurvivorList
@@ -35,51 +37,71 @@ def select_row(tiles: Tiles, rank: Int32, answer: Answer, smem: Shared, config: 
 
 
 @cute.jit
-def select_slices(
-    tiles: Tiles, rank: Int32, size: Int32, answer: Answer, smem: Shared, config: Select
+def select(
+    row: Row, groups: cute.Tensor, plan: SelectTuning, answer: Answer, smem: Shared, config: Select
 ) -> None:
-    """One rank serves all slices, since their winners fill as many groups."""
-    row, ceiling = tiles.row, Int64(config.order.format.infinity + 2) << 32  # above even a NaN
-    for first in cutlass.range(0, answer.k, size, unroll=1):
-        rest = Tiles(Row(*row[:-1], Ceiling(ceiling, first)), *tiles[1:])
-        part = slices.slice_of(answer, first, size)
-        select_row(rest, rank, part, smem, config)
-        if first + size < answer.k:
-            ceiling = slices.last_winner(part, row, smem, config)
+    """`select_row`, once for each slice of k. One rank serves all: they fill as many groups."""
+    tiles = partition(row, plan.tiles, groups, smem, config)
+    if cutlass.const_expr(not config.sliced):
+        select_row(tiles, plan.rank, answer, smem, config)
+    else:
+        ceiling = Int64(config.order.format.infinity + 2) << 32  # above even a NaN
+        for first in cutlass.range(0, answer.k, plan.slice_size, unroll=1):
+            rest = Tiles(Row(*row[:-1], Ceiling(ceiling, first)), *tiles[1:])
+            part = slices.slice_of(answer, first, plan.slice_size)
+            select_row(rest, plan.rank, part, smem, config)
+            if first + plan.slice_size < answer.k:
+                ceiling = slices.last_winner(part, row, smem, config)
+
+
+@cute.jit
+def select_window(
+    row: Row, groups: cute.Tensor, plan: SelectTuning, answer: Answer, smem: Shared, config: Select
+) -> None:
+    """`select`, for a row that may be far shorter than `plan` was made for, or than k."""
+    answer = fit_answer(answer, row, config)
+    if cutlass.const_expr(not config.second_look):  # which reads k groups, however long the row
+        plan = fit_tuning(plan, row, answer.k, config)
+    if row.length > 0:
+        select(row, groups, plan, answer, smem, config)
+    else:
+        cluster.wait_until_open(config)
 
 
 @cute.kernel
 def select_rows(
-    mX: cute.Tensor, mGroups: cute.Tensor, mValues: cute.Tensor, mIndices: cute.Tensor,
+    mX: cute.Tensor, windows: Windows | None, mGroups: cute.Tensor,
+    mValues: cute.Tensor, mIndices: cute.Tensor,
     tuning: SelectTuning, config: cutlass.Constexpr[Select],
 ) -> None:  # fmt: skip
     number, smem = team_number(config), Shared(config, tuning.capacity)
     cluster.open_mbarriers(smem, config)
-    row = row_of(mX[number, None], config.order, config.alignment)
-    tiles = partition(row, tuning.tiles, mGroups[number, None], smem, config)
-    answer = answer_of(mValues, mIndices, number)._replace(ordered=tuning.ordered != 0)
     wait_for_input(config.dependent)
     if (number < mX.shape[0]) | (config.teams == 1):
-        if cutlass.const_expr(config.sliced):
-            select_slices(tiles, tuning.rank, tuning.slice_size, answer, smem, config)
+        row = row_of(scores_of(mX, windows, number), config.order, config.alignment)
+        answer = answer_of(mValues, mIndices, number, ordered=tuning.ordered != 0)
+        if cutlass.const_expr(config.varlen is None):
+            select(row, mGroups[number, None], tuning, answer, smem, config)
         else:
-            select_row(tiles, tuning.rank, answer, smem, config)
+            select_window(row, mGroups[number, None], tuning, answer, smem, config)
 
 
 @cute.jit
 def launch(
-    scores: Int64, groups: Int64, values: Int64, indices: Int64,  # addresses
+    scores: Int64, starts: Int64, lengths: Int64, groups: Int64, values: Int64, indices: Int64,
     rows: Int32, row_stride: Int64, length: Int32, k: Int32,
     ordered: Int32, tiles: Int32, rank: Int32, capacity: Int32, slice_size: Int32,
     stream: CUstream, config: cutlass.Constexpr[Select],
 ) -> None:  # fmt: skip
-    """`groups` is 0, or has each row's k groups for a second look."""
+    """The first six are addresses. `groups` is 0, or has each row's k for a second look."""
     dtype = score_type(config.order)
     mX = matrix(dtype, scores, (rows, length), row_stride)
     mGroups = matrix(Int64, groups, (rows, k * Int32(groups != 0)))
-    mValues, mIndices = matrix(dtype, values, (rows, k)), matrix(Int64, indices, (rows, k))
+    mValues = matrix(dtype, values, (rows, k))
+    mIndices = matrix(index_type(config.varlen), indices, (rows, k))
+    windows = windows_at(starts, lengths, config.varlen)
     tuning = SelectTuning(ordered, tiles, rank, capacity, slice_size)
-    select_rows(mX, mGroups, mValues, mIndices, tuning, config).launch(
+    select_rows(mX, windows, mGroups, mValues, mIndices, tuning, config).launch(
         grid=[cute.ceil_div(rows, config.teams) * config.blocks, 1, 1],
         block=[config.threads, config.teams, 1],
         cluster=[config.blocks, 1, 1] if cutlass.const_expr(config.blocks > 1) else None,
