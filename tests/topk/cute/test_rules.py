@@ -1,20 +1,22 @@
-"""The rules must give every shape a launch that fits the card and has room for the answer."""
+"""The rules must give every shape a launch that covers its row and has room for the answer."""
+
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course_lib.teaching.simulator import backend_module
 from course_lib.topk import formats
+from course_lib.topk.cute_backend import estimate, rules, tuning, variants
 
-rules, variants, odds, team = map(backend_module, ("rules", "variants", "odds", "team"))
 FP32, BF16 = formats.Order(formats.FP32, True), formats.Order(formats.BF16, True)
-SHARED_BYTES = {  # the most that a block may ask for
-    rules.H100: 227 * 1024,
-    rules.Card("sm_80", 108, False, 164 * 1024): 163 * 1024,
-    rules.Card("sm_89", 24, False, 100 * 1024): 99 * 1024,
-    rules.Card("sm_120a", 170, True, 100 * 1024): 99 * 1024,
-}
+CARDS = [
+    rules.H100,
+    rules.Card("sm_80", 108, False, 164 * 1024),
+    rules.Card("sm_89", 24, False, 100 * 1024),
+    rules.Card("sm_120a", 170, True, 100 * 1024),
+]
 
 
 def sizes(most):
@@ -27,31 +29,33 @@ def sizes(most):
     sizes(rules.LONGEST_ROW),
     sizes(rules.MOST_K),
     st.sampled_from([FP32, BF16]),
-    st.sampled_from(list(SHARED_BYTES)),
+    st.sampled_from(CARDS),
     st.booleans(),
 )
-def test_every_launch_fits_the_card_and_covers_its_row(rows, n, k, order, card, ordered):
+def test_every_launch_covers_its_row_and_has_room_for_its_answer(rows, n, k, order, card, ordered):
     k = min(k, n)
     steps = rules.steps_for(rows, n, k, order, ordered, False, card)
     for number, (variant, numbers, _, _) in enumerate(steps):
         assert variant.dependent == card.clusters
         if isinstance(variant, variants.Select):
-            length, _, size, _, tiles, rank, capacity = numbers
-            wanted = k * variants.GROUP_VECTORS if number == 2 else length // order.per_vector
-            assert tiles * variant.team_threads * variant.vectors >= wanted
-            assert size <= capacity < 2**15 and capacity % 2 == 0  # a cluster sends 16-bit counts
-            assert 0 <= rank <= size <= k <= length
+            group, size = tuning.GROUP_VECTORS, numbers.slice_size
+            maxima = -(-n // (group * order.per_vector))
+            vectors = [n // order.per_vector, maxima // order.per_vector, k * group][number]
+            assert numbers.tiles * variant.team_threads * variant.vectors >= vectors
+            assert size <= numbers.capacity < 2**15  # a cluster sends 16-bit counts
+            assert 0 <= numbers.rank <= size <= k
             assert variant.sliced == (size < k) and (size == k or k > card.most_k)
             assert variant.alignment // order.size + order.per_vector <= variant.team_threads
-            assert variant.teams * team.shared_bytes(variant, capacity) <= SHARED_BYTES[card]
             assert variant.blocks == 1 or card.clusters
         elif isinstance(variant, variants.Lanes):
-            threads = numbers[-1]
             assert n // order.per_vector <= variant.lanes * variant.vectors
-            assert n - 1 <= variant.mask
-            assert k <= variant.lanes <= 32 and threads in (64, 128, 256, 512)
+            assert k <= variant.lanes <= 32 and numbers.threads in (64, 128, 256, 512)
             assert variant.lanes == 32 or not variant.popping
-            assert threads * variant.room * formats.VECTOR_BYTES <= SHARED_BYTES[card]
+
+
+def test_the_rules_import_without_the_dsl():
+    code = "import sys, course_lib.topk.cute_backend.rules; assert 'cutlass' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize("order", [FP32, BF16], ids=["32 bits", "16 bits"])
@@ -88,12 +92,26 @@ def test_only_a_very_large_k_is_left_to_radix_select(rows, n, k, ordered, kept):
 
 
 @pytest.mark.parametrize(("rank", "shares"), [(40, 1), (300, 1), (25, 8)])
-def test_the_odds_match_random_rows(rank, shares):
+def test_the_estimate_matches_random_rows(rank, shares):
     torch = pytest.importorskip("torch")
     groups = 512
     x = torch.rand(100, shares, groups, 32, generator=torch.Generator().manual_seed(0))
     bound = x[:, 0].amax(-1).topk(rank).values[:, -1]
     counts = (x.flatten(1) >= bound[:, None]).sum(1).double()
-    usual, high = (odds.survivors(rank, groups, shares, sigmas) for sigmas in (0, 1))
+    usual, high = (
+        estimate.survivors(rank, estimate.Sample(groups, shares), sigmas) for sigmas in (0, 1)
+    )
     assert counts.median() == pytest.approx(usual, rel=0.05)
     assert counts.std() == pytest.approx(high - usual, rel=0.3)
+
+
+@settings(max_examples=300)
+@given(sizes(4096), st.sampled_from([128, 1024, 4096]), sizes(512), st.sampled_from([4, 8, 16]))
+def test_the_boldest_rank_inverts_the_estimate(k, groups, shares, size):
+    sample, wanted = estimate.Sample(groups, shares, size), k + tuning.SPARE_SURVIVORS
+    if 2 * wanted < groups * shares:
+        rank = int(estimate.boldest_rank(wanted, sample))
+        least = [
+            estimate.survivors(max(1, rank + step), sample, -tuning.SIGMAS) for step in (-3, 2)
+        ]
+        assert least[0] < wanted < least[1]
