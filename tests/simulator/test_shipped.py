@@ -7,6 +7,7 @@ the backend.
 
 import dataclasses
 import re
+from pathlib import Path
 
 import pytest
 import torch
@@ -136,6 +137,18 @@ def test_a_shipped_kernel_would_be_caught_without_its_waits(monkeypatch, instruc
     monkeypatch.setattr(ptx, "execute", execute)
     with pytest.raises(KernelFault):
         assert_exact(torch.randn(1, 4096), 64, rows=1000)
+
+
+@pytest.mark.parametrize(
+    ("kind", "lift", "rare"),
+    [("normal", 0, set()), ("three_finite", 0, {"ties"}), ("normal", 10, {"retry"})],
+)
+def test_only_a_hard_row_leaves_the_common_path(kind, lift, rare):
+    x = hard_inputs.make(kind, 1, 4096)
+    x.view(8, 128, 4)[:, 5::6] += lift  # a few threads then hold more than the list has room for
+    run = simulate_topk(x, 100)
+    assert judge.fault(x, run.result, 100) is None
+    assert {Path(traffic.line.file).stem for traffic in run.traffic} & {"ties", "retry"} == rare
 
 
 def test_the_input_is_only_read_and_stays_shared():

@@ -35,7 +35,12 @@ def bound_by_histogram(best: Int32, rank: Int32, shared: Shared) -> Int32:
     shift = bin_shift(high, low)
     cute_helpers.atomic_add(shared.histogram, bin_of(best, high, shift), 1)
     cute.arch.sync_threads()
+    return lower_edge(rank, high, low, shared.histogram)
+
+
+def lower_edge(rank: Int32, high: Int32, low: Int32, histogram: cute.Tensor) -> Int32:
+    """The least key of the bin in which a histogram from `high` to `low` reaches `rank`."""
     # Each warp works out for itself how many bins it takes, which saves a barrier.
-    needed = [Int32(before < rank) for before in counts_before(shared.histogram)]
-    width = Int64(cute_helpers.warp_sum(sum(needed))) << Int64(shift)
+    needed = [Int32(before < rank) for before in counts_before(histogram)]
+    width = Int64(cute_helpers.warp_sum(sum(needed))) << Int64(bin_shift(high, low))
     return Int32(cutlass.max(Int64(high) - width + 1, Int64(low)))

@@ -92,3 +92,16 @@ def bad_guesses() -> Cases:
     yield *with_answer(x[:, :8].contiguous(), 8), key_for(-50.0)  # no bound lets more than k by
     yield *with_answer(x - 100, 6), key_for(0.0)
     yield *with_answer(rows_of("three_finite", 1, 520), 6), key_for(-math.inf)
+
+
+def last_rung_cases() -> Cases:
+    """Hard rows that end within a tile, and then the two ordinary ones that have the budget."""
+    import torch
+
+    kinds = ("normal", "few_nans", "ascending", "three_finite", "relu")
+    yield with_answer(torch.cat([rows_of(kind, 1, 1100) for kind in kinds]), 7)
+    yield with_answer(rows_of("normal", 2, 4096), 112)
+
+
+def survivors_listed(run: Any) -> int:
+    return len(run.select("survivors", "write").accesses)

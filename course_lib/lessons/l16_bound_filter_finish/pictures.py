@@ -176,19 +176,3 @@ def attempts(run: Run, k: int, capacity: int) -> Picture:
     axes.set(xlabel="attempt", ylabel="survivors", yscale="symlog", ylim=(-0.5, 2 * max(totals)))
     axes.set_yticks([0, k, capacity], [0, k, capacity])
     return picture
-
-
-def flood(row: Sequence[float], k: int) -> Picture:
-    """A row that is mostly one value: the scores above it, and the first ties that fill up k."""
-    tie = max(row, key=row.count)
-    above = [i for i, score in enumerate(row) if score > tie]
-    first_ties = [i for i, score in enumerate(row) if score == tie][: k - len(above)]
-    return picture_of(
-        strip(
-            f"k = {k}: {len(above)} scores survive a bound just above {tie:g} (blue), "
-            f"and the first {len(first_ties)} ties fill the other places (orange)",
-            [f"{score:g}" for score in row],
-            dict.fromkeys(above, KEPT) | dict.fromkeys(first_ties, CHOSEN),
-            column_names=range(len(row)),
-        )
-    )

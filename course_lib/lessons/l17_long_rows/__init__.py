@@ -1,4 +1,4 @@
-"""Lesson 17: rows that do not fit one block's registers, and rows too short to need a block."""
+"""Lesson 17: rows that do not fit one block's registers, and too few rows to fill the card."""
 
 from course_lib.lessons.shared.ladder import LIBRARY, climb, race
 

@@ -1,7 +1,6 @@
 """What the checks of lesson 17 try, and how they tell a right answer."""
 
 import math
-from itertools import pairwise
 from typing import Any
 
 from course_lib.lessons.shared.ladder import buffers
@@ -81,21 +80,3 @@ def three_launch_cases() -> Cases:
 
 def ordinary_launches(run: Any) -> int:
     return sum(not launch.dependent for launch in run.launches)
-
-
-def ticket_answers() -> dict[str, Any]:
-    answers: dict[str, Any] = {}
-    for name, keys in {"A": (52, 97, 31, 75), "B": (81, 97, 31, 83), "C": (45, 97, 46, 75)}.items():
-        tickets = sorted((key & ~3 | 3 - i for i, key in enumerate(keys)), reverse=True)
-        answers[f"{name}: index in second place"] = 3 - tickets[1] % 4
-        answers[f"{name}: sure"] = all(a // 4 != b // 4 for a, b in pairwise(tickets[:3]))
-    return answers
-
-
-def sliced_rows() -> Any:
-    from hypothesis import strategies as st
-
-    def with_sizes(scores: list[int]) -> Any:
-        return st.tuples(st.just(scores), st.integers(1, len(scores)), st.integers(1, 3))
-
-    return st.lists(st.integers(-3, 3), min_size=1, max_size=12).flatmap(with_sizes)

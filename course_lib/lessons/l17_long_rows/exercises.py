@@ -9,7 +9,6 @@ from course_lib.lessons.l17_long_rows.cases import (
     leaving_cases,
     maxima_of,
     ordinary_launches,
-    sliced_rows,
     three_launch_cases,
 )
 from course_lib.lessons.shared.ladder import PACKAGE
@@ -278,99 +277,6 @@ LESSON = Lesson(
                 Mistake(
                     "A barrier waits for this block's threads, and not for another kernel.",
                     ("cute_helpers.wait_for_earlier_kernels()", "cute.arch.sync_threads()"),
-                ),
-            ],
-        ),
-        Exercise(
-            "tickets_by_hand",
-            kind="predict",
-            title="When can a ticket be trusted?",
-            statement="""
-                A row has four keys, and k = 2. A ticket is a key whose lowest two bits have been
-                replaced by 3 - index. For each row, sort the tickets, greatest first. Which index
-                do they put in second place? And is the kernel *sure* (True or False): do the best
-                k + 1 tickets all differ in the bits that are left of their keys?
-
-                    A: 52 97 31 75        B: 81 97 31 83        C: 45 97 46 75
-            """,
-            answer=f"{__package__}.cases:ticket_answers",
-            hints=(
-                "Round each key down to a multiple of 4, and add 3, 2, 1 or 0.",
-                "Two tickets agree on what is left if they are equal after `// 4`.",
-                "B's tickets are 83, 98, 29 and 80. Compare their order with that of the keys.",
-            ),
-            why="""
-                In B the keys 81 and 83 both round to 80, and the index puts the wrong one second.
-                Only the third ticket shows it, which is why the kernel looks past the winners. In C
-                two keys are twins as well, but neither is among the best two, so it cannot matter.
-            """,
-            mistakes=[
-                Mistake(
-                    "That is the right top 2 of B, but its tickets have lost the bits that say so.",
-                    value={"B: index in second place": 3},
-                ),
-                Mistake(
-                    "Look at k + 1 tickets: the best loser may really beat the last winner.",
-                    value={"B: sure": True},
-                ),
-                Mistake(
-                    "A collision between the third and fourth tickets cannot change the top 2.",
-                    value={"C: sure": False},
-                ),
-            ],
-        ),
-        Exercise(
-            "where_the_slice_ended",
-            kind="bug",
-            title="Winners that fall between two slices",
-            statement="""
-                `topk_in_slices` is right on scores that all differ, and loses winners on some
-                others. Fix `still_in`. It is told only the score and the index of the last winner
-                so far, and that is enough.
-            """,
-            answer="course_lib.examples.slices:topk_in_slices",
-            writes=["still_in"],
-            cases=sliced_rows,
-            extra_cases=[
-                ([5, 9, 5, 1, 5, 7], 5, 3),
-                ([2, 2, 2, 2, 2], 5, 2),
-                ([1, *[0] * 1500, 2], 3, 1),
-            ],
-            hints=(
-                "Try `[5, 5, 5]`, with k = 3 and room for 2. What is left for the second slice?",
-                "A slice can end in the middle of a tie. Which of the tied scores has it taken?",
-                "A score that equals `last_score` is still in if its index is above `last_index`.",
-            ),
-            why="""
-                The lowest index wins a tie, so a slice that ends among equal scores has taken just
-                those up to its last index. In other words the ceiling is a whole candidate, as the
-                bounds of lesson 16's search were. Candidates never tie, so one of them splits the
-                row exactly in two, and nothing else need be remembered.
-            """,
-            mistakes=[
-                Mistake(
-                    "Scores that tie with the last winner are all dropped, taken or not.",
-                    (" or (score == last_score and index > last_index)", ""),
-                ),
-                Mistake(
-                    "Scores that tie with the last winner all stay in, so some win twice.",
-                    (" and index > last_index)", ")"),
-                ),
-                Mistake(
-                    "The last winner itself is still in, and wins again.",
-                    ("index > last_index", "index >= last_index"),
-                ),
-                Mistake(
-                    "The lowest index wins a tie, so the earlier ties are the ones that are taken.",
-                    ("index > last_index", "index < last_index"),
-                ),
-                Mistake(
-                    "A lower score is in wherever it lies. The index matters only in a tie.",
-                    ("score < last_score or (score ==", "(score <="),
-                ),
-                Mistake(
-                    "A higher score is out wherever it lies. The index matters only in a tie.",
-                    ("(score == last_score and index > last_index)", "index > last_index"),
                 ),
             ],
         ),

@@ -1,10 +1,10 @@
-"""Pictures for lesson 17: samples, who reads which part of a row, and lanes that share one."""
+"""Pictures for lesson 17: samples, and who reads which part of a row."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from course_lib.lessons.shared.ladder_pictures import KEPT, plot, strip
+from course_lib.lessons.shared.ladder_pictures import plot, strip
 from course_lib.lessons.shared.ladder_pictures import rungs as rungs
 from course_lib.teaching.drawing.grid import Grid, picture_of
 from course_lib.teaching.drawing.style import (
@@ -20,7 +20,7 @@ from course_lib.teaching.drawing.style import (
 from course_lib.teaching.simulator import Run
 
 
-def multiprocessors(launches: Mapping[str, int], count: int = 132) -> Picture:
+def busy_sms(launches: Mapping[str, int], count: int = 132) -> Picture:
     """How much of a card can be busy with each number of blocks."""
     return picture_of(
         [
@@ -98,69 +98,5 @@ def phases(run: Run, names: Sequence[str]) -> Picture:
             row_names=[f"block {block}" for block in range(blocks)],
             column_names=names,
             column_rules=[1],
-        )
-    )
-
-
-def lanes_merging(row: Sequence[int], lanes: int, k: int) -> Picture:
-    """Each lane's best k of its share of `row`, and its part of a merged list after each round."""
-    shares = [list(row[lane::lanes]) for lane in range(lanes)]
-    best = sorted(row, reverse=True)[:k]
-    stages = {"loaded": shares}
-    lists = stages[f"best {k}"] = [sorted(share, reverse=True)[:k] for share in shares]
-    for bit in (lanes >> step for step in range(1, lanes.bit_length())):
-        merged, each = list(lists), k * bit // lanes
-        for first in range(bit):
-            members = range(first, lanes, bit)[:: -1 if first & bit // 2 else 1]
-            keys = sorted((key for lane in members for key in lists[lane]), reverse=True)
-            for part, lane in enumerate(members):
-                merged[lane] = keys[part * each : (part + 1) * each]
-        lists = stages[f"with lane ^ {bit}"] = merged
-    grids: list[Grid] = []
-    for title, held in stages.items():
-        cells = {(lane, i): v for lane, mine in enumerate(held) for i, v in enumerate(mine)}
-        fills = {cell: KEPT for cell, value in cells.items() if value in best}
-        names = [f"lane {lane}" for lane in range(lanes) if not grids]
-        grids.append(Grid(lanes, len(held[0]), cells, fills, title, row_names=names))
-    return picture_of(grids)
-
-
-def best_vectors(row: Sequence[int], k: int, width: int = 4) -> Picture:
-    """`row`, a vector to a column. The k with the best maxima are outlined, the winners filled."""
-    vectors = [[*row[i : i + width], max(row[i : i + width])] for i in range(0, len(row), width)]
-    chosen = sorted(range(len(vectors)), key=lambda v: -vectors[v][-1])[:k]
-    best = sorted(row, reverse=True)[:k]
-    cells = {(i, v): score for v, vector in enumerate(vectors) for i, score in enumerate(vector)}
-    fills = {(i, v): KEPT for (i, v), score in cells.items() if i < width and score in best}
-    return picture_of(
-        Grid(
-            width + 1,
-            len(vectors),
-            cells,
-            fills | {(width, v): tint(ORANGE, 0.5) for v in chosen},
-            title=f"a row of {len(row)}, one vector to a column",
-            row_names=[*(f"score {i}" for i in range(width)), "maximum"],
-            row_rules=[width],
-            outlined=[(i, v) for i, v in cells if v in chosen and i < width],
-        )
-    )
-
-
-def choices(
-    choose: Callable[[int, int], str], rows: Sequence[int], lengths: Sequence[int], title: str
-) -> Picture:
-    """A table of `choose(rows, length)`, coloured by the first word of each choice."""
-    cells = {(i, j): choose(m, n) for i, m in enumerate(rows) for j, n in enumerate(lengths)}
-    kinds = list(dict.fromkeys(choice.split()[0] for choice in cells.values()))
-    return picture_of(
-        Grid(
-            len(rows),
-            len(lengths),
-            cells,
-            {cell: category(kinds.index(choice.split()[0])) for cell, choice in cells.items()},
-            title=title,
-            note="across: the length of a row",
-            row_names=[f"{m:,} row{'s' * (m > 1)}" for m in rows],
-            column_names=[f"{n:,}" for n in lengths],
         )
     )

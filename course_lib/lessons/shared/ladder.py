@@ -28,6 +28,7 @@ RUNGS = {
     "histogram_bound": "one_tile",
     "mask_filter": "one_tile",
     "counting_finish": "one_tile",
+    "four_groups": "last_rung",
     "read_twice": "many_tiles",
     "sampled_bound": "many_tiles",
     "cluster_a_row": "clusters",

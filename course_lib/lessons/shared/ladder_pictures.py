@@ -1,4 +1,4 @@
-"""What the pictures of lessons 16 and 17 share: strips, plots, and a ladder's times."""
+"""What the pictures of lessons 16, 17 and 26 share: strips, plots, and a ladder's times."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -41,10 +41,16 @@ def _notes(times: Mapping[str, float], names: Sequence[str]) -> dict[str, str]:
     }
 
 
+def source_of(times: Mapping[str, float]) -> str:
+    stored = getattr(times, "stored", False)
+    return "stored times of the course's own kernels" if stored else "measured on this machine"
+
+
 def print_rungs(times: Mapping[str, float], *names: str) -> None:
     """`rungs`, in words."""
     for name, note in _notes(times, names).items():
         print(f"{name:>16}  {note} of the floor's speed")
+    print(f"({source_of(times)})")
 
 
 def rungs(times: Mapping[str, float], *names: str) -> Picture | None:
@@ -53,12 +59,13 @@ def rungs(times: Mapping[str, float], *names: str) -> Picture | None:
         return None
     shown, floor = {name: times[name] for name in notes}, times[FLOOR]
     words = "; ".join(f"{name} {note}" for name, note in notes.items())
-    picture, axes = plot(6.2, 0.3 * len(shown) + 0.45, f"{words} of the floor's speed")
+    picture, axes = plot(6.2, 0.3 * len(shown) + 0.65, f"{words} of the floor's speed")
     colours = [tint(GREEN, 0.7) if name == LIBRARY else SKY for name in shown]
     bars = axes.barh(list(shown), list(shown.values()), color=colours)
     axes.bar_label(bars, list(notes.values()), padding=4)
     axes.axvline(floor, color=INK, linewidth=1, linestyle=":")
     axes.set(xlim=(0, 1.4 * max(shown.values())), ylim=(len(shown) - 0.4, -0.6))
     axes.set_xticks([floor], [f"the floor, {floor:.1f} µs: 100%"])
+    axes.set_title(source_of(times), loc="right", fontsize="small")
     axes.spines["bottom"].set_visible(False)
     return picture

@@ -53,10 +53,11 @@ def steps_for(
 
 @functools.cache
 def _kernel(variant: Any, arch: str) -> Callable[..., None]:
+    compiled = backend_module("compiled")  # first: after `setup()`, the DSL's import loads capture
     from .dsl.capture import capturing
 
     with capturing():
-        return backend_module("compiled").build(variant, arch)
+        return compiled.build(variant, arch)
 
 
 def simulate_topk(

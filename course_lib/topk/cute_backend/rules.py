@@ -106,7 +106,7 @@ def steps_for(
     if not worth_two_looks(rows, vectors, k, team, card):
         return [select_step(team, n, k, ordered, sizing.room_for(rows, team, card))]
     groups = ceil_div(n, GROUP_VECTORS * order.per_vector)
-    reason = "a very long row: all blocks find the maximum of each KiB, and the best k are reread"
+    reason = "a very long row: all blocks find its groups' maxima, and the best k groups are reread"
     # One variant serves for both looks, so that a first call has only one large kernel to compile.
     team = sizing.team_for(rows, max(groups // order.per_vector, k * GROUP_VECTORS), k, order, card)
     team, room = team._replace(second_look=True), sizing.room_for(rows, team, card)

@@ -1,27 +1,32 @@
-"""Two blocks swap values through each other's shared memory, by reading and by mail, or fail to."""
+"""Two blocks swap values through each other's shared memory, reading or sending, or fail to."""
 
 import cutlass
 import cutlass.cute as cute
 from cutlass import Int32
 
-from course_lib.topk.cute_helpers import instructions as hardware
+from course_lib.topk import cute_helpers
+
+
+def shared_array(dtype, offset, length):
+    start = cute.arch.get_dyn_smem(cutlass.Int8, alignment=16) + offset
+    return cute.make_tensor(cute.recast_ptr(start, dtype=dtype), length)
 
 
 @cute.kernel
 def swap_kernel(x, without: cutlass.Constexpr):
     thread, block = cute.arch.thread_idx()[0], cute.arch.block_idx()[0]
-    board = hardware.shared_array(Int32, 0, 32)
+    board = shared_array(Int32, 0, 32)
     board[thread] = x[block, thread]
     if cutlass.const_expr(without == "publishing"):
         cute.arch.cluster_arrive_relaxed()
-        hardware.cluster_wait()
+        cute_helpers.cluster_wait()
     elif cutlass.const_expr(without != "middle"):
-        hardware.cluster_arrive()
-        hardware.cluster_wait()
-    x[block, thread] = 1000 * board[thread] + hardware.read_remote(board, thread, 1 - block)[0]
+        cute_helpers.cluster_arrive()
+        cute_helpers.cluster_wait()
+    x[block, thread] = 1000 * board[thread] + cute_helpers.read_remote(board, thread, 1 - block)[0]
     if cutlass.const_expr(without != "end"):
         cute.arch.cluster_arrive_relaxed()
-        hardware.cluster_wait()
+        cute_helpers.cluster_wait()
 
 
 @cute.jit
@@ -32,19 +37,21 @@ def swap(x: cute.Tensor, without: cutlass.Constexpr = None, smem: cutlass.Conste
 @cute.kernel
 def post_kernel(x, mistake: cutlass.Constexpr):
     thread, block = cute.arch.thread_idx()[0], cute.arch.block_idx()[0]
-    mailboxes = hardware.shared_array(cutlass.Int64, 0, 1)
-    inbox = hardware.shared_array(Int32, 16, 64)
+    mbarrier = shared_array(cutlass.Int64, 0, 1).iterator
+    inbox = shared_array(Int32, 16, 64)
     if thread == 0:
-        hardware.open_mailbox(mailboxes, 0)
-    hardware.announce_mailboxes()
+        cute.arch.mbarrier_init(mbarrier, 1)
+    cute.arch.mbarrier_init_fence()
+    cute.arch.cluster_arrive_relaxed(aligned=True)
     if cutlass.const_expr(mistake != "sends early"):
-        hardware.cluster_wait()
-    hardware.send(inbox, 2 * thread, [x[block, thread], Int32(thread)], 1 - block, mailboxes, 0)
+        cute_helpers.cluster_wait()
+    mine = cute.local_tile(inbox, (2,), (thread,)).iterator
+    cute.arch.store_async_dsmem(mine, (x[block, thread], Int32(thread)), mbarrier, 1 - block)
     if thread == 0:
         size = {"expects more": 264, "expects less": 248}.get(mistake, 256)
-        hardware.expect_bytes(mailboxes, 0, size)
+        cute.arch.mbarrier_arrive_and_expect_tx(mbarrier, size)
     if cutlass.const_expr(mistake != "does not wait"):
-        hardware.wait_for_mail(mailboxes, 0)
+        cute.arch.mbarrier_wait(mbarrier, 0)
     x[block, thread] = 1000 * inbox[2 * (31 - thread)] + inbox[2 * (31 - thread) + 1]
 
 

@@ -3,7 +3,7 @@
 import torch
 
 from course_lib.teaching import hard_inputs, judge
-from course_lib.topk import explain, topk
+from course_lib.topk import explain, topk, topk_varlen
 
 ROWS = len(hard_inputs.KINDS) - 1
 CASES = [  # rows, N, k, dtype, largest, and a word of the reason for the choice of kernel
@@ -28,4 +28,9 @@ if __name__ == "__main__":
         assert word in explain(on_card, k).reason, explain(on_card, k)
         values, indices = topk(on_card, k, largest=largest, backend="cute")
         assert judge.fault(x, (values.cpu(), indices.cpu()), k, -1, largest) is None
+        if k in (16, 40, 1500):  # A few with windows too, which are variants of their own.
+            lengths = torch.linspace(0, n, rows).int()
+            expected = topk_varlen(x, k, lengths, largest=largest).indices
+            found = topk_varlen(on_card, k, lengths.cuda(), largest=largest).indices
+            assert torch.equal(found.cpu(), expected)
     print("all exact")

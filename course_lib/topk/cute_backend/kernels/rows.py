@@ -39,7 +39,7 @@ class Row(NamedTuple):
     head: Int32  # the column at which the body starts
     body: Int32  # scores in the body
     spare: Int32  # high bits that no column uses; see `pack`
-    ceiling: Ceiling | None = None
+    ceiling: Any = None  # a `Ceiling`, if k is taken in slices
 
 
 def row_of(gX: cute.Tensor, order: Order, alignment: int | None = VECTOR_BYTES) -> Row:
@@ -107,9 +107,8 @@ def answer_of(
     """Both are contiguous, so one wide multiplication finds the row in each."""
     k = plain(mValues.shape[1])
     first = Int64(number) * Int64(k)
-    return Answer(
-        *(cute.make_tensor(m.iterator + first, k) for m in (mValues, mIndices)), k, ordered
-    )
+    values, indices = (cute.make_tensor(m.iterator + first, k) for m in (mValues, mIndices))
+    return Answer(values, indices, k, ordered)
 
 
 def write(answer: Answer, place: Int32, bits: Int32, column: Int32) -> None:

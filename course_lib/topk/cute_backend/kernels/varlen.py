@@ -37,8 +37,8 @@ def clamp(number: Int32 | Int64, most: Int32) -> Int32:
 
 
 @cute.jit
-def scores_of(mX: cute.Tensor, windows: Windows | None, number: Int32) -> cute.Tensor:
-    """Row `number`, cut to its window. The windows are input too: wait for them first."""
+def scores_of(mX: cute.Tensor, windows: Any, number: Int32) -> cute.Tensor:
+    """Row `number`, cut to its place in `windows`, if any. They are input too: wait for them."""
     gX = mX[number, None]
     if cutlass.const_expr(windows is not None):
         start, length = Int32(0), windows.lengths[number]

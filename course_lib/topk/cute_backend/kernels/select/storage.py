@@ -5,6 +5,7 @@
 The sorted survivors and the list are as long as the launch asks, so each comes last in its part.
 """
 
+# mypy: disable-error-code="valid-type"
 from typing import Any
 
 import cutlass

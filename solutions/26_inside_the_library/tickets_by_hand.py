@@ -1,8 +1,8 @@
-"""When can a ticket be trusted? (solution)
+"""When can a packed key be trusted? (solution)
 
 In B the keys 81 and 83 both round to 80, and the index puts the wrong one second.
-Only the third ticket shows it, which is why the kernel looks past the winners. In C
-two keys are twins as well, but neither is among the best two, so it cannot matter.
+Only the third best shows it, which is why the kernel looks past the winners. In C
+two keys collide as well, but neither is among the best two, so it cannot matter.
 """
 
 prediction = {

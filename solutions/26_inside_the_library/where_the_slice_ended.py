@@ -1,8 +1,8 @@
 """Winners that fall between two slices (solution)
 
 The lowest index wins a tie, so a slice that ends among equal scores has taken just
-those up to its last index. In other words the ceiling is a whole candidate, as the
-bounds of lesson 16's search were. Candidates never tie, so one of them splits the
+those up to its last index. In other words the ceiling is a packed key, as the
+bounds of lesson 16's search were. Packed keys never tie, so one of them splits the
 row exactly in two, and nothing else need be remembered.
 """
 
