@@ -48,6 +48,6 @@ def boldest_rank(wanted: Any, sample: Sample, math: Any = math) -> Any:
     mean = waits = -groups * size * math.log(1 - wanted / (shares * groups * size))
     for _ in range(2):  # the variance grows with the mean, but slowly
         x = mean / groups
-        ratio = 1 - 1 / shares + x / 2 * (1 + x / 3 * (1 + x / 4))  # of the one to the other
-        mean = waits + SIGMAS * math.sqrt(ratio * waits) + ratio * (SIGMAS**2 + 2) / 6
+        ratio = 1 - 1 / shares + x * (1 / 2 + x * (1 / 6 + x * (1 / 24)))  # of the one to the other
+        mean = waits + SIGMAS * math.sqrt(ratio * waits) + (SIGMAS**2 + 2) / 6 * ratio
     return groups * (1 - math.exp(-mean / groups)) + 1

@@ -52,7 +52,7 @@ def lanes_step(rows: int, n: int, k: int, order: Order, aligned: bool, card: Car
     # Otherwise a row gets about as many lanes as each has vectors: more would mean more merging.
     fewest = max(2, k, math.isqrt(vectors - 1) + 1, ceil_div(vectors, TILE_VECTORS))
     lanes = WARP if popping else next_power_of_2(fewest)
-    held = next_power_of_2(ceil_div(vectors, lanes))
+    held = next_power_of_2(ceil_div(vectors, lanes)) if n >= order.per_vector else 0
     threads = min(512, next_power_of_2(tuning.LANES_BLOCK_BYTES * lanes // (n * order.size)))
     each_sm = ceil_div(rows * lanes, card.sms)
     if 3 / 4 < each_sm / sizing.SM_THREADS <= 1:  # All just fit, and large blocks spread evenly.

@@ -88,7 +88,7 @@ class Lanes(NamedTuple):
 
     order: Order
     lanes: int  # to a row: a power of two from 2 to 32, and at least k
-    vectors: int  # that a lane loads: 1, 2, 4 or 8
+    vectors: int  # that a lane loads: 1, 2, 4 or 8; or 0 if a row is shorter than a vector
     aligned: bool  # every row is whole, aligned vectors
     popping: bool = False  # a warp takes its best key k times, in place of merging lists
     dependent: bool = False

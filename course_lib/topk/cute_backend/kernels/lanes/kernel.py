@@ -46,7 +46,8 @@ def load_or_pad(row: Row, column: Int32) -> Int32:
 def load_edges(row: Row, place: Int32, config: Lanes) -> tuple[list[Int32], list[Int32]]:
     """This lane's share of the scores before and after the body, as words, and their columns."""
     order = config.order
-    count = max(2 * order.per_vector // config.lanes, 4 // order.size)  # enough to fill a word
+    most = order.per_vector * (2 if config.vectors else 1)
+    count = max(most // config.lanes, 4 // order.size)  # enough to fill a word
     numbers = [] if config.aligned else [place + i * config.lanes for i in range(count)]
     columns = [edge_column(number, row) for number in numbers]
     words = [load_or_pad(row, column) for column in columns]
@@ -69,7 +70,7 @@ def sort_rows(
     config: cutlass.Constexpr[Lanes],
 ) -> None:  # fmt: skip
     wait_for_input(config.dependent)
-    order, lanes, rows = config.order, config.lanes, mX.shape[0]
+    order, lanes, held, rows = config.order, config.lanes, max(1, config.vectors), mX.shape[0]
     place, row_in_block = thread() & (lanes - 1), thread() >> log2(lanes)
     rows_a_block = cute.arch.block_dim()[0] >> log2(lanes)
     number = cute.arch.block_idx()[0] * rows_a_block + row_in_block
@@ -77,23 +78,23 @@ def sort_rows(
     row = row_of(scores_of(mX, windows, cutlass.min(number, rows - 1)), order, alignment)
     answer = answer_of(mValues, mIndices, number)
     # While other warps are loading, a second read of global memory is slow even if it hits in L1.
-    bodies = cute.make_layout((WORDS, (lanes, config.vectors), rows_a_block))
-    sX = cute.make_tensor(cute.arch.get_dyn_smem(Int32, VECTOR_BYTES), bodies)
-    sX = sX[None, None, row_in_block]
+    start = cute.arch.get_dyn_smem(Int32, VECTOR_BYTES)
+    sX = cute.make_tensor(start, (WORDS, (lanes, held), rows_a_block))[None, None, row_in_block]
 
-    tXrX = load_tile(row, Int32(0), place, (lanes, config.vectors))
+    tXrX = load_tile(row, Int32(0), place, (lanes, held))
     edge_words, edge_columns = load_edges(row, place, config)
     cute.autovec_copy(tXrX, sX[None, (place, None)])
     cute.arch.sync_warp()
 
-    words, vectors = elements(tXrX), [place + v * lanes for v in range(config.vectors)]
+    vectors = [place + v * lanes for v in range(config.vectors)]
+    words = elements(tXrX)[: WORDS * config.vectors]
     if cutlass.const_expr(config.maxima_first):  # trade this lane's vectors for one of the best
         mask = lanes * config.vectors - 1
         vector, _ = choose(vector_maxima(tXrX, config), vectors, mask, answer.k, config)
         words, vectors = elements(cute.coalesce(sX, target_profile=(1, 1))[None, vector]), [vector]
     columns = [column for vector in vectors for column in columns_of(vector, row, config)]
     words, columns = words + edge_words, columns + edge_columns
-    room = lanes * config.vectors * order.per_vector * (2 - config.aligned)  # edges need a bit
+    room = lanes * held * order.per_vector * (2 - config.aligned)  # edges need a bit
     column, in_doubt = choose(words, columns, room - 1, answer.k, config)
 
     bits, rank = score_at(column, row, sX, config), place
@@ -120,7 +121,7 @@ def launch(
     sort_rows(mX, windows_at(starts, lengths, config.varlen), mValues, mIndices, config).launch(
         grid=[cute.ceil_div(rows, threads // config.lanes), 1, 1],
         block=[threads, 1, 1],
-        smem=threads * config.vectors * VECTOR_BYTES,
+        smem=threads * max(1, config.vectors) * VECTOR_BYTES,
         max_number_threads=[512, 1, 1],
         min_blocks_per_mp=2,  # up to 64 registers, so that all of a lane's loads go out at once
         preferred_smem_carveout=60,  # per cent: room for 1,024 threads' vectors

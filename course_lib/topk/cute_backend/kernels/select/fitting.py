@@ -30,7 +30,18 @@ def fit_answer(answer: Answer, row: Row, config: Select) -> Answer:
 
 
 @cute.jit
-def fit_tuning(planned: SelectTuning, row: Row, k: Int32, config: Select) -> SelectTuning:
+def fit_tuning(planned: SelectTuning, n: Int32, row: Row, k: Int32, config: Select) -> SelectTuning:
+    """A second look reads k groups in any case, and a row of nearly `n` needs no change."""
+    tiles, rank = planned.tiles, planned.rank
+    if (row.length < n - (n >> 5)) & (not config.second_look):
+        tiles, rank = tiles_and_rank(planned, row, k, config)
+    return SelectTuning(planned.ordered, tiles, rank, planned.capacity, planned.slice_size)
+
+
+@cute.jit
+def tiles_and_rank(
+    planned: SelectTuning, row: Row, k: Int32, config: Select
+) -> tuple[Int32, Int32]:
     """Fewer tiles for a shorter row, and the rank to match. See `sizing.rank_and_most`."""
     tile = config.team_threads * config.vectors * config.order.per_vector
     tiles = cutlass.max((row.body + tile - 1) >> log2(tile), 1)
@@ -45,5 +56,4 @@ def fit_tuning(planned: SelectTuning, row: Row, k: Int32, config: Select) -> Sel
     no_help = (row.length <= cutlass.max(2 * k, config.groups)) | (rank > deepest)
     if (row.length <= planned.capacity) & (no_help | (planned.rank == 0)):
         rank = Int32(0)
-    rank = cutlass.min(rank, deepest)
-    return SelectTuning(planned.ordered, tiles, rank, planned.capacity, planned.slice_size)
+    return tiles, cutlass.min(rank, deepest)

@@ -54,20 +54,6 @@ def select(
                 ceiling = slices.last_winner(part, row, smem, config)
 
 
-@cute.jit
-def select_window(
-    row: Row, groups: cute.Tensor, plan: SelectTuning, answer: Answer, smem: Shared, config: Select
-) -> None:
-    """`select`, for a row that may be far shorter than `plan` was made for, or than k."""
-    answer = fit_answer(answer, row, config)
-    if cutlass.const_expr(not config.second_look):  # which reads k groups, however long the row
-        plan = fit_tuning(plan, row, answer.k, config)
-    if row.length > 0:
-        select(row, groups, plan, answer, smem, config)
-    else:
-        cluster.wait_until_open(config)
-
-
 @cute.kernel
 def select_rows(
     mX: cute.Tensor, windows: Windows | None, mGroups: cute.Tensor,
@@ -80,10 +66,13 @@ def select_rows(
     if (number < mX.shape[0]) | (config.teams == 1):
         row = row_of(scores_of(mX, windows, number), config.order, config.alignment)
         answer = answer_of(mValues, mIndices, number, ordered=tuning.ordered != 0)
-        if cutlass.const_expr(config.varlen is None):
+        if cutlass.const_expr(config.varlen is not None):
+            answer = fit_answer(answer, row, config)
+            tuning = fit_tuning(tuning, mX.shape[1], row, answer.k, config)
+        if (row.length > 0) | (config.varlen is None):
             select(row, mGroups[number, None], tuning, answer, smem, config)
         else:
-            select_window(row, mGroups[number, None], tuning, answer, smem, config)
+            cluster.wait_until_open(config)
 
 
 @cute.jit
