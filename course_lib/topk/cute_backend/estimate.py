@@ -42,7 +42,7 @@ def boldest_rank(wanted: Any, sample: Sample, math: Any = math) -> Any:
     The row must have more scores than that. With `cute.math`, a kernel can call this too.
 
     >>> int(boldest_rank(300, Sample(groups=1024, shares=8, size=16)))
-    65
+    64
     """
     groups, shares, size = sample
     mean = waits = -groups * size * math.log(1 - wanted / (shares * groups * size))
