@@ -11,7 +11,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+from course_lib.examples.sentences import embed
+
 TOPICS, COPIES = 200, 64
 HARD = ("sorted by topic", "in runs of copies", "repeated", "all equal")
 
@@ -70,19 +71,8 @@ def sentences(count: int) -> list[str]:
 
 
 @functools.lru_cache(maxsize=1)
-@torch.no_grad()
 def embeddings(count: int, device: str) -> Tensor:
-    """The model's unit vector for each of that many `sentences`: the mean over its tokens."""
-    from transformers import AutoModel, AutoTokenizer
-
-    texts, tokenizer = sentences(count), AutoTokenizer.from_pretrained(MODEL)
-    model, means = AutoModel.from_pretrained(MODEL).to(device), []
-    for first in range(0, count, 2048):
-        options = {"padding": True, "truncation": True, "max_length": 48, "return_tensors": "np"}
-        encoded = tokenizer(texts[first : first + 2048], **options)
-        batch = {name: torch.from_numpy(array).to(device) for name, array in encoded.items()}
-        means.append((model(**batch)[0].float() * batch["attention_mask"][..., None]).sum(1))
-    return torch.nn.functional.normalize(torch.cat(means))
+    return embed(sentences(count), device)
 
 
 def cases() -> list[Case]:

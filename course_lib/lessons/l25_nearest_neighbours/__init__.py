@@ -1,0 +1,1 @@
+"""Nearest neighbours: top-k in the epilogue of a product."""
