@@ -10,7 +10,7 @@ def sample_strips(n: int, spacing: int) -> Layout:
     each tile lies `spacing` rows further down the strips than the one before.
 
     >>> print(sample_strips(1000, 2))
-    (128,3):(7,2)
+    (128, 3):(7, 2)
     """
     length = n // 128
     return Layout((128, length // spacing), (length, spacing))
