@@ -61,6 +61,12 @@ def test_a_syllabus_leaves_no_holes(hours):
     assert holes(table(f"{hours} hours")) == []
 
 
+def test_the_kernels_first_route_leaves_no_holes_and_no_lesson_out():
+    steps = [step for read, _ in table("Kernels first") for step in read.split(", ")]
+    assert holes([["", "", step, "" if step == "10" else "Recap", ""] for step in steps]) == []
+    assert sorted(filter(str.isdigit, steps)) == [f"{number:02}" for number in range(20)]
+
+
 def test_a_hole_would_be_found():
     assert holes([row for row in table("4 hours") if row[2] != "briefing 11"]) == [("12", "11")]
     longer = [[*row[:3], "Recap", ""] for row in table("2 hours")]
