@@ -1,6 +1,7 @@
 """The site's builder on a small course, and the real one's reference and pictures."""
 
 import base64
+import pkgutil
 import re
 import shutil
 import subprocess
@@ -135,3 +136,18 @@ def test_the_reference_has_every_name_that_the_manual_shows(reference):
         (m, n) for m, n in wanted if not has(reference, m, n) and f"{m}.{n}" not in reference
     ]
     assert not missing
+
+
+def test_every_public_function_and_class_has_a_description_and_an_example(reference):
+    from website.public import MODULES
+
+    lacking = [
+        f"{module}:{name}"
+        for module in MODULES
+        for name, text in entries(reference[module]).items()
+        if callable(pkgutil.resolve_name(f"{module}:{name}"))
+        and (
+            not re.search("```(pycon|python)", text) or text.strip().startswith(("As used", "```"))
+        )
+    ]
+    assert not lacking, "Give each a docstring, and a >>> in it or a use in the manual."

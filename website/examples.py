@@ -45,9 +45,9 @@ def _in_a_module(path: Path) -> Iterator[Example]:
     for node in ast.parse("\n".join(lines)).body:
         first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
         yield Example(code := "\n".join(lines[first - 1 : node.end_lineno]), code, path)
-        if code.count("\n") >= LONGEST:  # a list of exercises, say: one setting of one will do
-            settings = (ast.unparse(n) for n in ast.walk(node) if isinstance(n, ast.keyword))
-            yield from (Example(text, text, path) for text in settings if len(text) < 100)
+        if code.count("\n") >= LONGEST:  # then one of its assignments or settings will do
+            parts = (n for n in ast.walk(node) if isinstance(n, ast.Assign | ast.keyword))
+            yield from (Example(t, t, path) for t in map(ast.unparse, parts) if len(t) < 100)
 
 
 def _meaning(node: ast.AST, imported: dict[str, Any]) -> Any:
@@ -58,14 +58,19 @@ def _meaning(node: ast.AST, imported: dict[str, Any]) -> Any:
     return imported.get(node.id) if isinstance(node, ast.Name) else None
 
 
-def _uses(examples: Iterable[Example]) -> Iterator[tuple[tuple[str, int], Example]]:
+def _is_ours(statement: ast.ImportFrom, package: str) -> bool:
+    return (package if statement.level else str(statement.module)).startswith("course_lib")
+
+
+def _uses(examples: Iterable[Example], root: Path) -> Iterator[tuple[tuple[str, int], Example]]:
     """Imports are followed, so that someone else's `size` or `copy` is not taken for ours."""
     imported: dict[str, Any] = {}
     for example in examples:
+        package = imported["__package__"] = ".".join(example.source.parent.relative_to(root).parts)
         with contextlib.suppress(SyntaxError):  # a sketch, or IPython's syntax
             nodes = list(ast.walk(ast.parse(example.code)))
             for node in nodes:
-                if isinstance(node, ast.ImportFrom) and str(node.module).startswith("course_lib"):
+                if isinstance(node, ast.ImportFrom) and _is_ours(node, package):
                     with contextlib.suppress(ImportError):
                         exec(ast.unparse(node), imported)
             for node in nodes:
@@ -86,7 +91,7 @@ class Examples:
         ]
         self._found: dict[tuple[str, int], Example] = {}
         for shelf in shelves:
-            uses = [use for file in shelf for use in _uses(file)]
+            uses = [use for file in shelf for use in _uses(file, root)]
             for key, example in sorted(uses, key=lambda use: len(use[1].text)):
                 if example.text.count("\n") < LONGEST:
                     self._found.setdefault(key, example)

@@ -18,7 +18,12 @@ from .session import Argument, Session, session
 
 
 def import_dsl() -> tuple[Any, Any]:
-    """The modules `cutlass` and `cutlass.cute`, as `import` gives them."""
+    """The modules `cutlass` and `cutlass.cute`, as `import` gives them.
+
+    >>> cutlass, cute = import_dsl()
+    >>> cute.__name__
+    'cutlass.cute'
+    """
     return import_module("cutlass"), import_module("cutlass.cute")
 
 

@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 
 
 def backend_module(name: str) -> Any:
-    """A module of the CuTe backend, such as "rules". Its contents may change in any release."""
+    """A module of the CuTe backend, such as "rules". Its contents may change in any release.
+
+    >>> backend_module("rules").__name__
+    'course_lib.topk.cute_backend.rules'
+    """
     return import_module(f"course_lib.topk.cute_backend.{name}")
 
 
