@@ -3,7 +3,8 @@
 A compiled launcher serves every call that agrees with its examples on all that was
 static. With dynamic layouts that leaves the dtype, the number of modes, and which
 of them has stride 1. The grid is worked out afresh at each call, by the compiled
-launcher.
+launcher. Make sure that your `launch` has `stream=stream`: the simulator has only
+one queue, so the check cannot tell.
 """
 
 from typing import Any

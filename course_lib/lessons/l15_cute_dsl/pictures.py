@@ -35,16 +35,16 @@ def vectors_loaded(run: Run, buffer: str, columns: int) -> Picture:
     """The top of a tile that is 16 vectors wide, over a matrix with `columns` floats a row."""
     loads = run.select(buffer, "read").accesses
     threads = {divmod(load.element // 4, columns // 4): load.thread for load in loads}
-    outside = {(row, vector): PAPER for row in range(12) for vector in range(16)}
+    outside = {(row, vector): PAPER for row in range(11) for vector in range(16)}
     return picture_of(
         Grid(
-            12,
+            11,
             16,
             dict.fromkeys(outside, "·") | threads,
             outside | {cell: category(thread // 32) for cell, thread in threads.items()},
             title=f"who loads each vector of {buffer}",
             note="a colour is a warp; a dot is in the tile but outside the matrix",
-            row_names=[f"row {row}" for row in range(12)],
+            row_names=[f"row {row}" for row in range(11)],
             column_names=range(0, 64, 4),
             row_rules=[8],
         )
