@@ -97,6 +97,10 @@ def test_a_lesson_is_run_an_exercise_is_mended_and_a_slider_moves(server, page, 
     playwright.expect(cell.locator("img")).to_be_visible()
     playwright.expect(first.locator(".jp-CodeCell").last).to_contain_text("1 failed")
 
+    playwright.expect(first.locator(".jp-RenderedMarkdown pre code").first).to_have_css(
+        "white-space", "pre"
+    )
+
     cell.get_by_role("link", name="open best_index.py").click()
     page.locator(".jp-FileEditor .cm-content").click()
     page.keyboard.press("ControlOrMeta+a")

@@ -252,3 +252,19 @@ def test_a_card_that_torch_has_no_code_for_is_no_gpu(monkeypatch, capability, us
     monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_90a", "compute_120"])
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
     assert has_gpu.__wrapped__() is usable
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(has_gpu(), reason="a GPU measures whatever the cell asks for")
+def test_a_timing_cell_whose_sizes_were_edited_shows_no_stored_figures(tmp_path):
+    lesson = nbformat.read(material.NOTEBOOKS / "00_start_here.ipynb", as_version=4)
+    (race,) = (cell.source for cell in lesson.cells if "00_gpt2_top50" in cell.source)
+    cells = ["from course_lib.teaching import timings", race.replace("scores", "mine")]
+    edited = nbformat.v4.new_code_cell(race.replace("x, 50", "x, 500"))
+    edited.metadata.tags = ["raises-exception"]
+    notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells), edited])
+    nbformat.write(notebook, tmp_path / "edited.ipynb")
+    *_, renamed, resized = notebooks.execute(tmp_path / "edited.ipynb").cells
+    assert "stored figures, measured on" in renamed.outputs[0].text
+    assert [output.output_type for output in resized.outputs] == ["error"]
+    assert "sizes that it came with" in resized.outputs[0].evalue

@@ -52,6 +52,15 @@ def show_picture(picture: Any, words: str) -> None:
         display(picture)
 
 
+def keep_listings_unwrapped() -> None:
+    """JupyterLab breaks a long line of code in mid-word. Have the listing scroll instead."""
+    from IPython.display import display
+
+    rule = ".jp-RenderedMarkdown pre, .jp-RenderedMarkdown pre code"
+    style = f"<style>{rule} {{ white-space: pre; overflow-x: auto }}</style>"
+    display({"text/html": style}, raw=True, metadata={"course": "style"})
+
+
 def relative(path: Path) -> str:
     """`path` as seen from the notebook's folder, where its kernel started. `%cd` moves no link."""
     try:

@@ -47,6 +47,7 @@ def setup() -> None:
         shell.run_line_magic("matplotlib", "inline")
         register(shell)
         skipping.install(shell)
+        pages.keep_listings_unwrapped()
         for helper in (hint, solution):
             shell.user_ns.setdefault(helper.__name__, helper)
 

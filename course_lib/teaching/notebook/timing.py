@@ -1,13 +1,17 @@
 """Timing cells: measured where there is a GPU, and read from benchmarks/results/ where not."""
 
+import ast
 import json
 import os
 import platform
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from course_lib.teaching import material
+from course_lib.teaching.display import pages
+from course_lib.teaching.errors import CourseError
 from course_lib.teaching.machine import gpu_suits_the_dsl, has_gpu, is_installed
 
 
@@ -44,6 +48,34 @@ def _obstacle(needs: Sequence[str]) -> str:
     if "cutlass" in needs and not gpu_suits_the_dsl():
         return "This GPU is too old for the CuTe DSL"
     return ""
+
+
+def _sizes_in(code: str) -> list[str]:
+    """The numbers and dtypes that a cell spells out.
+
+    >>> _sizes_in("x = torch.randn(4, 2**20).bfloat16()  # 8 MB")
+    ['2', '20', '4', 'bfloat16']
+    """
+    found = []
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.Constant) and type(node.value) in (int, float):
+            found.append(repr(node.value))
+        elif isinstance(node, ast.Attribute) and re.search(r"float|int\d|half|double", node.attr):
+            found.append(node.attr)
+    return sorted(found)
+
+
+def _was_edited(name: str) -> bool:
+    """Whether the running cell asks for other sizes than the lesson's, which were measured."""
+    if not (shell := pages.shell()):
+        return False
+    running = shell.transform_cell(shell.history_manager.input_hist_raw[-1])
+    for path in material.NOTEBOOKS.glob(f"{name[:2]}_*.ipynb"):
+        for cell in json.loads(path.read_bytes())["cells"]:
+            code = "".join(cell["source"])
+            if cell["cell_type"] == "code" and f'"{name}"' in code:
+                return _sizes_in(code) != _sizes_in(running)
+    return False
 
 
 def _measure(measure: Callable[[], Mapping[str, Any]], unit: str) -> dict[str, Any]:
@@ -83,6 +115,11 @@ def timings(
         if folder := os.environ.get("COURSE_RECORD"):
             Path(folder).mkdir(parents=True, exist_ok=True)
             Path(folder, stored.name).write_text(json.dumps(record, indent=2) + "\n")
+    elif _was_edited(name):
+        raise CourseError(
+            f"{obstacle}, so this cell can only show stored figures, and those are for the sizes "
+            "that it came with. Undo your change to see them, or run it on a GPU."
+        )
     elif stored.exists():
         record = json.loads(stored.read_bytes())
     else:
@@ -90,11 +127,10 @@ def timings(
     figures = Timings(record, obstacle)
     print(figures.caption)
     if chart and figures:
-        from course_lib.teaching.display.pages import show_picture
         from course_lib.teaching.figures import bars
 
         words = "\n".join(
             f"{label}: {value:,.1f} {figures.unit}" for label, value in figures.items()
         )
-        show_picture(bars(figures, figures.unit), words)
+        pages.show_picture(bars(figures, figures.unit), words)
     return figures
