@@ -19,7 +19,7 @@ def shown(cell):
         for output in cell.outputs
         if "course" not in output.get("metadata", {})
     ]
-    return re.sub(r"0x[0-9a-f]{6,}", "0x", "".join(parts))
+    return re.sub(r"0x[0-9a-f]{6,}|\b[0-9a-f]{16}\b", "0x", "".join(parts))
 
 
 @pytest.mark.slow

@@ -33,22 +33,25 @@ def holes(rows):
     return found
 
 
-@pytest.fixture(params=[2, 4, 8])
-def hours(request):
+HOURS = {"2 hours": 2, "4 hours": 4, "8 hours": 8, "A day on part 5": 8}
+
+
+@pytest.fixture(params=HOURS)
+def syllabus(request):
     return request.param
 
 
-def test_the_times_add_up(hours):
+def test_the_times_add_up(syllabus):
     clock = 0
-    for start, minutes, *_ in table(f"{hours} hours"):
+    for start, minutes, *_ in table(syllabus):
         assert start == f"{clock // 60}:{clock % 60:02}"
         clock += int(minutes)
-    assert clock == 60 * hours
+    assert clock == 60 * HOURS[syllabus]
 
 
-def test_each_exercise_lies_in_the_part_that_is_taught(hours):
+def test_each_exercise_lies_in_the_part_that_is_taught(syllabus):
     briefings = [f"briefing {number}" for number, *_ in table("Briefings")]
-    for _, _, lesson, through, exercises in table(f"{hours} hours"):
+    for _, _, lesson, through, exercises in table(syllabus):
         if lesson in ("break", "close", *briefings):
             continue
         sections = OUTLINES[lesson].sections
@@ -57,14 +60,17 @@ def test_each_exercise_lies_in_the_part_that_is_taught(hours):
         assert chosen and chosen == [name for part in taught for name in part if name in chosen]
 
 
-def test_a_syllabus_leaves_no_holes(hours):
-    assert holes(table(f"{hours} hours")) == []
+def test_a_syllabus_leaves_no_holes(syllabus):
+    before = table("8 hours") if "part 5" in syllabus else []
+    assert holes(before + table(syllabus)) == []
 
 
-def test_the_kernels_first_route_leaves_no_holes_and_no_lesson_out():
-    steps = [step for read, _ in table("Kernels first") for step in read.split(", ")]
-    assert holes([["", "", step, "" if step == "10" else "Recap", ""] for step in steps]) == []
-    assert sorted(filter(str.isdigit, steps)) == [f"{number:02}" for number in range(20)]
+def test_the_kernels_first_route_has_every_lesson_and_no_holes():
+    steps = [step for taken, _ in table("Kernels first") for step in taken.split(", ")]
+    assert sorted(step for step in steps if step.isdigit()) == sorted(OUTLINES)
+    assert holes([["", "", step, "Recap", ""] for step in steps]) == []
+    briefings = {f"briefing {number}" for number, *_ in table("Briefings")}
+    assert {step for step in steps if not step.isdigit()} <= briefings
 
 
 def test_a_hole_would_be_found():

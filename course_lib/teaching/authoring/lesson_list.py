@@ -7,13 +7,6 @@ from course_lib.teaching.authoring.outline import outline
 from course_lib.teaching.checking.exercise import KINDS
 
 PATH = material.ROOT / "docs" / "lessons.md"
-PARTS = {
-    "00": "Start",
-    "01": "Part 1: layouts",
-    "06": "Part 2: tensors and accessors",
-    "10": "Part 3: read-only pointers",
-    "12": "Part 4: top-k",
-}
 INTRODUCTION = """\
 # The lessons
 
@@ -31,8 +24,8 @@ For shorter routes, see the [syllabi](teaching.md#syllabi).
 def render() -> str:
     lessons, tables, minutes = catalog.lessons(), [], 0
     for lesson in lessons:
-        if lesson.number in PARTS:
-            tables += ["", f"## {PARTS[lesson.number]}", ""]
+        if lesson.opens or not tables:
+            tables += ["", f"## {lesson.opens or 'Start'}", ""]
             tables += [
                 "| lesson | you will | needs | minutes | exercises |",
                 "|---|---|---|--:|--:|",

@@ -11,7 +11,7 @@ SECTION = re.compile(r"^## (.+)", re.MULTILINE)
 _HEADER = re.compile(
     r"\*\*You will\*\* (.+?) \*\*You need\*\* (.+?) \*\*Time:\*\* about (\d+(?= minutes)|two hours)"
 )
-_LESSON_NUMBER = re.compile(r"\b([01]\d)\b(?: to ([01]\d)\b)?( \([^)]*for the last part\))?")
+_LESSON_NUMBER = re.compile(r"\b(\d\d)\b(?: to (\d\d)\b)?( \([^)]*for the last part\))?")
 
 
 @dataclass(frozen=True)
