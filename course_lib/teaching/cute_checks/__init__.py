@@ -8,8 +8,10 @@ from course_lib.teaching.cute_checks.budgets import (
     bank_conflicts,
     barriers,
     compilations,
+    registers,
     requests,
     sectors,
+    spills,
 )
 from course_lib.teaching.cute_checks.device import gpu_runs_dsl, on_gpu
 from course_lib.teaching.cute_checks.runner import CuteRunner, HopperRunner
@@ -26,7 +28,9 @@ __all__ = [
     "describe_case",
     "gpu_runs_dsl",
     "on_gpu",
+    "registers",
     "requests",
     "same_tensors",
     "sectors",
+    "spills",
 ]

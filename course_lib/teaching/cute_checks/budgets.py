@@ -41,3 +41,13 @@ def compilations(limit: Limit) -> Budget:
     ('compilations', 1)
     """
     return Budget("compilations", limit, Meter(lambda run: run.compilations, itemised=False))
+
+
+def registers(limit: Limit) -> Budget:
+    """A thread's registers, in the real binary."""
+    return Budget("registers", limit, Meter(lambda run: run.registers, itemised=False))
+
+
+def spills(limit: Limit = 0) -> Budget:
+    """A thread's bytes of local memory."""
+    return Budget("bytes of local memory", limit, Meter(lambda run: run.spills, itemised=False))

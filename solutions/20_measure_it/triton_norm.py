@@ -1,0 +1,38 @@
+"""The same in Triton, from a blank file (solution)
+
+The tile stays in registers between the sum and the store. The compiler writes what you
+wrote by hand in the CuTe DSL: partial sums, shared memory and a barrier.
+"""
+
+import torch
+import triton
+import triton.language as tl
+
+from course_lib.interop import ConstTensorWrapper
+
+
+@triton.jit
+def _norm_kernel(
+    x: tl.const,
+    y: tl.tensor,
+    channels: int,
+    pixels: int,
+    CHANNELS: tl.constexpr,
+    BLOCK: tl.constexpr,
+) -> None:
+    c = tl.arange(0, CHANNELS)[:, None]
+    pixel = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)[None, :]
+    inside = (c < channels) & (pixel < pixels)
+    tile = tl.load(x + c * pixels + pixel, mask=inside, other=0)
+    scale = tl.rsqrt(tl.sum(tile * tile, axis=0, keep_dims=True) / channels)
+    tl.store(y + c * pixels + pixel, tile * scale, mask=inside)
+
+
+def triton_norm(x: torch.Tensor, block: int = 32, num_warps: int = 8) -> torch.Tensor:
+    """`x`, which is contiguous, with each column divided by its root mean square."""
+    (channels, pixels), y = x.shape, torch.empty_like(x)
+    sizes = channels, pixels, triton.next_power_of_2(channels), block
+    _norm_kernel[(triton.cdiv(pixels, block),)](
+        ConstTensorWrapper(x), y, *sizes, num_warps=num_warps
+    )
+    return y
