@@ -37,9 +37,9 @@ def print_section(section: str, *names: str) -> None:
     """Print these lines of a section, or all of it, with the two kernels side by side."""
     lines = nsight_compute(section)
     width = max(map(len, [section, *(names or lines)]))
-    print(f"{section:<{width}}{'general':>24}{'fixed':>24}")
+    print(f"{section:<{width}}{'general':>18}{'fixed':>18}")
     for name in names or lines:
-        print(f"{name:<{width}}" + "".join(f"{figure:>24}" for figure in lines[name]))
+        print(f"{name:<{width}}" + "".join(f"{figure:>18}" for figure in lines[name]))
 
 
 def compute_sanitizer() -> str:
