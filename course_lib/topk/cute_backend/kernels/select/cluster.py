@@ -22,8 +22,9 @@ MBARRIERS = TOTALS, COUNTS, KEYS = range(3)  # one for each kind of message, goo
 def open_mbarriers(smem: Shared, config: Select) -> None:
     """Nobody may send anything before its `wait_until_open`."""
     if cutlass.const_expr(config.blocks > 1):
-        if thread() < len(MBARRIERS):
-            cute.arch.mbarrier_init(smem.mbarriers + thread(), 1)
+        if thread() == 0:
+            for which in cutlass.range_constexpr(len(MBARRIERS)):
+                cute.arch.mbarrier_init(smem.mbarriers + which, 1)
         cute.arch.mbarrier_init_fence()
         cute.arch.cluster_arrive_relaxed(aligned=True)
 
@@ -40,9 +41,10 @@ def start_over(smem: Shared, config: Select) -> None:
     if cutlass.const_expr(config.blocks > 1):
         cluster_arrive()
         cute.arch.cluster_wait()
-        if thread() < len(MBARRIERS):
-            mine = [Int32((smem.mbarriers + thread()).toint())]
-            cute.arch.inline_ptx("mbarrier.inval.shared::cta.b64 [{$r0}];", read_only_args=mine)
+        if thread() == 0:
+            for which in cutlass.range_constexpr(len(MBARRIERS)):
+                at = Int32((smem.mbarriers + which).toint())
+                cute.arch.inline_ptx("mbarrier.inval.shared::cta.b64 [{$r0}];", read_only_args=[at])
         open_mbarriers(smem, config)
 
 
