@@ -1,9 +1,10 @@
 """Time and check `knn` on every case, and lay the record out as tables."""
 
 import contextlib
+import functools
 import itertools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any
@@ -45,9 +46,15 @@ def in_a_graph(case: Case, make: Callable[..., Any], queries: Tensor, corpus: Te
     return both - stopwatch.graph_us(lambda x: counter.add_(1), [queries] * 100, 1)
 
 
+@functools.cache
+def shrinking(case: Case) -> Iterator[int]:
+    """Sizes that no contender has seen: cuBLAS remembers its choice of kernel for each."""
+    return itertools.count(case.n, -1)
+
+
 def eagerly(case: Case, make: Callable[..., Any], queries: Tensor, corpus: Tensor) -> float:
     """The corpus is one row shorter at every call, so a peer's norms are part of the call."""
-    sizes = itertools.count(case.n, -1)
+    sizes = shrinking(case)
     return stopwatch.eager_us(lambda x: make(case, corpus[: next(sizes)])(x), queries, 50, 3)
 
 
@@ -85,7 +92,14 @@ def warm_up_tasks() -> list[Task]:
 def run() -> dict[str, Any]:
     """The record: the machine, and a result for each case."""
     print(f"measuring knn: {len(cases())} cases", file=sys.stderr)
-    results = [{"group": c.group, "case": c.shape, "kind": c.kind} | measure(c) for c in cases()]
+    results = []
+    for case in cases():
+        try:
+            results.append(
+                {"group": case.group, "case": case.shape, "kind": case.kind} | measure(case)
+            )
+        except OSError as error:  # the model of the sentences cannot be downloaded
+            print(f"skipped {case.shape} ({case.kind}): {error}", file=sys.stderr)
     return {"machine": stopwatch.machine(), "sources": fingerprints(), "results": results}
 
 
@@ -98,6 +112,8 @@ def speed_up(row: Row) -> float | None:
 def report(record: dict[str, Any]) -> str:
     """A table for each group. A hard corpus is compared with normal data of its shape."""
     results, parts = record["results"], [provenance(record, ["kernels of knn"])]
+    if earlier := record.get("earlier"):
+        parts[0] += f" From an earlier run on such a card: {earlier}."
     normal = {row["case"]: row["ours"] for row in results if row["group"] == "race"}
     for group, members in itertools.groupby(results, lambda row: row["group"]):
         rows = list(members)

@@ -20,7 +20,9 @@ def test_a_hopper_card_takes_the_fast_path(whole):
         pytest.skip("needs a Hopper card")
     queries, corpus = whole(9, 16, device="cuda"), whole(2000, 16, device="cuda")
     assert explain_knn(queries, corpus, 5, metric="l2").backend == "cute"
-    assert "round" in explain_knn(queries.float(), corpus.float(), 5).passed_over["cute"]
+    in_fp32 = explain_knn(queries.float(), corpus.float(), 5, metric="l2")
+    assert "round" in in_fp32.passed_over["cute"]
+    assert "few scores" in explain_knn(queries, corpus, 5).passed_over["cute"]
 
 
 @pytest.mark.parametrize(
