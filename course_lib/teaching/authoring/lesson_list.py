@@ -22,7 +22,8 @@ For shorter routes, see the [syllabi](teaching.md#syllabi).
 
 
 def render() -> str:
-    lessons, tables, minutes = catalog.lessons(), [], 0
+    lessons, minutes = catalog.lessons(), 0
+    tables: list[str] = []
     for lesson in lessons:
         if lesson.opens or not tables:
             tables += ["", f"## {lesson.opens or 'Start'}", ""]
