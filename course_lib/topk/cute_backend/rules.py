@@ -17,7 +17,7 @@ from course_lib.topk.formats import Order
 
 from . import sizing, tuning
 from .sizing import H100, Card, ceil_div, next_power_of_2
-from .tuning import GROUP_VECTORS, TILE_VECTORS
+from .tuning import GROUP_VECTORS, LARGE_BLOCK, POP_VECTORS, TILE_VECTORS, USUAL_BLOCK
 from .variants import WARP, Lanes, LanesTuning, Maxima, Select, SelectTuning, Variant
 
 __all__ = ["H100", "Card", "Step", "steps_for"]
@@ -47,16 +47,18 @@ def suits_lanes(rows: int, n: int, k: int, order: Order, card: Card) -> bool:
 def lanes_step(rows: int, n: int, k: int, order: Order, aligned: bool, card: Card) -> Step:
     vectors = max(1, n // order.per_vector)
     # Popping takes the least time for one row, but it takes a whole warp, and k rounds.
-    worth_a_warp = vectors > (2 * k if card.has_few(rows) else max(2 * WARP, 16 * k))
+    worth_a_warp = vectors > (2 * k if card.has_few(rows) else max(2 * WARP, POP_VECTORS * k))
     popping = k <= tuning.POPPING_MOST_K and worth_a_warp
     # Otherwise a row gets about as many lanes as each has vectors: more would mean more merging.
     fewest = max(2, k, math.isqrt(vectors - 1) + 1, ceil_div(vectors, TILE_VECTORS))
     lanes = WARP if popping else next_power_of_2(fewest)
     held = next_power_of_2(ceil_div(vectors, lanes)) if n >= order.per_vector else 0
-    threads = min(512, next_power_of_2(tuning.LANES_BLOCK_BYTES * lanes // (n * order.size)))
+    threads = min(
+        LARGE_BLOCK, next_power_of_2(tuning.LANES_BLOCK_BYTES * lanes // (n * order.size))
+    )
     each_sm = ceil_div(rows * lanes, card.sms)
     if 3 / 4 < each_sm / sizing.SM_THREADS <= 1:  # All just fit, and large blocks spread evenly.
-        threads = 512 if held < TILE_VECTORS else 256
+        threads = LARGE_BLOCK if held < TILE_VECTORS else USUAL_BLOCK
     threads = max(2 * WARP, min(threads, next_power_of_2(each_sm)))
     variant = Lanes(order, lanes, held, aligned, popping, dependent=card.clusters)
     reason = f"a short row and a small k: {lanes} lanes a row"
@@ -72,7 +74,7 @@ def select_step(
     size, tiles = ceil_div(k, slices), sizing.tiles_of(vectors, team)
     rank, most = sizing.rank_and_most(vectors, size, team)
     # Ties and real rows can leave far more, above all when a tile's winners lie side by side.
-    capacity = max(5 * team.threads, most * (3 if tiles == 1 else 2))
+    capacity = max(tuning.LEAST_SLOTS * team.threads, most * tuning.LIST_MARGIN[tiles > 1])
     short = n <= max(2 * k, team.groups)
     if n <= room and (short or not sizing.has_room(vectors, k, team, room)):  # no bound would help
         rank, capacity = 0, n
@@ -90,7 +92,7 @@ def worth_two_looks(rows: int, vectors: int, k: int, team: Select, card: Card) -
         return False
     behind = vectors / team.blocks * (1 - tuning.SM_READ_SHARES * rows * team.blocks / card.sms)
     price = tuning.MAXIMA_FIRST_VECTORS + tuning.MAXIMA_FIRST_VECTORS_A_WINNER * k
-    uneven = team.blocks == 8 and rows * vectors > tuning.UNEVEN_CLUSTERS_VECTORS
+    uneven = team.blocks == tuning.MOST_BLOCKS and rows * vectors > tuning.UNEVEN_CLUSTERS_VECTORS
     fits = sizing.has_room(vectors, k, team, sizing.room_for(rows, team, card))
     return behind > price or uneven or not fits
 
@@ -134,8 +136,9 @@ def reason_for_radix_select(
     if team.second_look:  # which grows with k, so that slices would take time in its square
         most = 1
     elif team.blocks > 1:
-        most = 2 if ordered else 1
+        most = tuning.CLUSTER_SLICES[ordered]
     else:
-        most = (16 if numbers.tiles <= 8 else 4) if ordered else 2
+        short = ordered and numbers.tiles <= tuning.SHORT_ROW_TILES
+        most = tuning.SHORT_ROW_SLICES if short else tuning.BLOCK_SLICES[ordered]
     slices = ceil_div(k, numbers.slice_size)
     return f"it would take k in {slices} slices, with a pass for each" if slices > most else None

@@ -5,7 +5,14 @@ from typing import NamedTuple
 from course_lib.topk.formats import VECTOR_BYTES, Order
 
 from . import estimate, tuning
-from .tuning import DEEPEST_SHARE, SPARE_SURVIVORS, SURVIVORS_A_THREAD, TILE_VECTORS
+from .tuning import (
+    DEEPEST_SHARE,
+    LARGE_BLOCK,
+    SPARE_SURVIVORS,
+    SURVIVORS_A_THREAD,
+    TILE_VECTORS,
+    USUAL_BLOCK,
+)
 from .variants import LINE_BYTES, WARP, Select, log2
 
 SM_THREADS = 1024  # that fit in an SM at 64 registers each
@@ -21,7 +28,7 @@ class Card(NamedTuple):
     @property
     def most_threads(self) -> int:
         """In a block."""
-        return 1024 if self.shared_bytes > 1024 * tuning.BYTES_A_THREAD else 512
+        return SM_THREADS if self.shared_bytes > SM_THREADS * tuning.BYTES_A_THREAD else LARGE_BLOCK
 
     @property
     def most_k(self) -> int:
@@ -116,26 +123,29 @@ def blocks_for(rows: int, vectors: int, k: int, card: Card) -> int:
     wanted = max(1, *(blocks for blocks in (1, to_load, to_sort) if blocks != 2))
     if k <= WARP and to_load >= 2:  # with next to nothing to send, even a pair pays
         wanted = max(2, to_load // 2)
-    blocks = min(8, idle, wanted)
+    blocks = min(tuning.MOST_BLOCKS, idle, wanted)
     return 1 if blocks == 2 and vectors < 4 * k else blocks  # a pair sorts no faster than one
 
 
 def threads_for(rows: int, vectors: int, k: int, order: Order, blocks: int, card: Card) -> int:
     """For each block: the fewest that keep the memory busy."""
     whole, alone = threads_to_hold(vectors), not crowded(rows, blocks, card)
-    if alone and rows * blocks > 0.9 * card.sms and whole >= 32 * SM_THREADS * blocks:
+    long = whole >= tuning.LONG_STREAM_TILES * SM_THREADS * blocks
+    if alone and long and rows * blocks > tuning.FULL_CARD * card.sms:
         return card.most_threads  # a full card streams for so long that only bandwidth counts
     if blocks > 1:
-        return 512 if alone and whole > 256 * blocks else 256
+        return LARGE_BLOCK if alone and whole > USUAL_BLOCK * blocks else USUAL_BLOCK
     if rows <= 2 * card.sms:  # Every wait shows, so do not stint on threads,
         n = vectors * order.per_vector  # but leave each enough scores to find a bound from.
-        for_k = next_power_of_2(min(k, n // 8) if n > 3 * k else k)
-        return min(512 if alone else 256, max(2 * WARP, whole, for_k))
+        for_k = next_power_of_2(min(k, n // tuning.SCORES_A_MAXIMUM) if n > 3 * k else k)
+        return min(LARGE_BLOCK if alone else USUAL_BLOCK, max(2 * WARP, whole, for_k))
     # A second tile costs less than threads that are a third idle.
     threads = max(WARP, whole) if whole <= 2 * WARP else threads_to_hold(vectors * 3 // 4)
-    if threads < min(k, 256) and 4 * rows * threads < SM_THREADS * card.sms:
+    if threads < min(k, USUAL_BLOCK) and 4 * rows * threads < SM_THREADS * card.sms:
         threads *= 2  # the card is three quarters empty
-    return min(threads, 256 if whole < 4 * SM_THREADS else 512)
+    return min(
+        threads, USUAL_BLOCK if whole < tuning.LARGE_BLOCK_TILES * USUAL_BLOCK else LARGE_BLOCK
+    )
 
 
 def with_room(rows: int, vectors: int, k: int, team: Select, card: Card) -> Select:
@@ -158,10 +168,10 @@ def team_for(rows: int, vectors: int, k: int, order: Order, card: Card) -> Selec
     """The team for rows of so many vectors."""
     blocks = blocks_for(rows, vectors, k, card)
     threads = threads_for(rows, vectors, k, order, blocks, card)
-    threads = max(threads, min(512, next_power_of_2(ceil_div(k, SURVIVORS_A_THREAD))))
+    threads = max(threads, min(LARGE_BLOCK, next_power_of_2(ceil_div(k, SURVIVORS_A_THREAD))))
     team = with_room(rows, vectors, k, Select(order, threads, blocks), card)
-    if blocks > 2 and team.threads > 256 and crowded(rows, blocks, card):
-        team = with_room(rows, vectors, k, Select(order, 512, blocks // 2), card)
+    if blocks > 2 and team.threads > USUAL_BLOCK and crowded(rows, blocks, card):
+        team = with_room(rows, vectors, k, Select(order, LARGE_BLOCK, blocks // 2), card)
     if vectors <= team.team_threads * TILE_VECTORS // 2:
         team = team._replace(vectors=TILE_VECTORS // 2)
     return team._replace(dependent=card.clusters)  # both came with sm_90

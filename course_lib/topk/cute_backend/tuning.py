@@ -30,13 +30,25 @@ FEW_ROWS_AN_SM = 8  # up to here a warp for each row leaves the card waiting, no
 LANES_ALWAYS_VECTORS = 128  # in a row: up to here sorting networks beat the select kernel,
 LANES_MOST_WORK = 2048  # and beyond while k times the vectors is no more than this
 POPPING_MOST_K = 8  # popping takes a round for each winner, and merging a fixed five
+POP_VECTORS = 16  # in a row for each winner, before one of many rows is worth a whole warp
 LANES_BLOCK_BYTES = 4096  # that a block reads at least, or it ends before the next has started
 SM_READ_SHARES = 2.3  # an SM alone can read this many times its share of the card's bandwidth
 MAXIMA_FIRST_VECTORS = 27_000  # that a block reads in the time that two more launches take,
 MAXIMA_FIRST_VECTORS_A_WINNER = 40  # and more for each winner, whose group is read again
 UNEVEN_CLUSTERS_VECTORS = 10**7  # in a call, from which clusters of 8 finish far apart
+CLUSTER_SLICES = {True: 2, False: 1}  # that beat radix select, by whether it would have to sort
+BLOCK_SLICES = {True: 4, False: 2}  # the same for one block, which has no cluster to wait for
+SHORT_ROW_TILES, SHORT_ROW_SLICES = 8, 16  # and so short a row is cheap to read that many times
 
 # Sizing a team
+USUAL_BLOCK = 256  # threads: four blocks share an SM, so one loads while another finishes
+LARGE_BLOCK = 512  # threads, for a block that has an SM to itself,
+LARGE_BLOCK_TILES = 16  # or a row of so many of the usual tiles that its finish hardly counts
+MOST_BLOCKS = 8  # in a cluster: the most that every Hopper card allows
+FULL_CARD, LONG_STREAM_TILES = 0.9, 32  # of the SMs busy for so many tiles: only bandwidth counts
+SCORES_A_MAXIMUM = 8  # at least, or the threads' maxima say too little to find a bound from
+LEAST_SLOTS = 5  # in the list of survivors, for each thread
+LIST_MARGIN = {False: 3, True: 2}  # times the survivors expected, by whether the row is streamed
 BYTES_A_THREAD = 192  # of shared memory: its part of a tile, and of the list of survivors
 USABLE_SMS = {4: 6 / 7, 8: 3 / 4}  # by a cluster's blocks, which must all fit in one group of SMs
 LOADERS_A_BLOCK = 128  # threads' worth of a row for each block of a cluster, at least
