@@ -1,0 +1,97 @@
+"""A GEMM whose operands pass through shared memory, one step at a time."""
+
+from collections.abc import Callable
+
+import cutlass
+import cutlass.cute as cute
+from cuda.bindings.driver import CUstream
+from cutlass import BFloat16
+from cutlass.memory import SmemAllocator
+
+from course_lib.examples.gemm.tiles import (
+    TILE_K,
+    Tiling,
+    make_ldmatrix,
+    make_loader,
+    make_tiled_mma,
+    swizzled_stages,
+)
+
+
+@cute.jit
+def multiply_stage(
+    tiled_mma: cute.TiledMma, sA: cute.Tensor, sB: cute.Tensor, tCrC: cute.Tensor
+) -> None:
+    """Add this thread's part of sA @ sB.T to its accumulators."""
+    tidx, _, _ = cute.arch.thread_idx()
+    thr_mma = tiled_mma.get_slice(tidx)
+    tCrA = tiled_mma.make_fragment_A(thr_mma.partition_A(sA))  # (value, atom down, atom along K)
+    tCrB = tiled_mma.make_fragment_B(thr_mma.partition_B(sB))
+
+    copy_A = cute.make_tiled_copy_A(make_ldmatrix(), tiled_mma)
+    copy_B = cute.make_tiled_copy_B(make_ldmatrix(), tiled_mma)
+    tXsA, tXrA = copy_A.get_slice(tidx).partition_S(sA), copy_A.retile(tCrA)
+    tXsB, tXrB = copy_B.get_slice(tidx).partition_S(sB), copy_B.retile(tCrB)
+    for k in cutlass.range_constexpr(cute.size(tCrA, mode=[2])):
+        cute.copy(copy_A, tXsA[None, None, k], tXrA[None, None, k])
+        cute.copy(copy_B, tXsB[None, None, k], tXrB[None, None, k])
+        cute.gemm(tiled_mma, tCrC, tCrA[None, None, k], tCrB[None, None, k], tCrC)
+
+
+@cute.kernel
+def staged_gemm_kernel(
+    mA: cute.Tensor,
+    mB: cute.Tensor,
+    mC: cute.Tensor,
+    tiling: cutlass.Constexpr[Tiling],
+    layout_of: cutlass.Constexpr[Callable],
+) -> None:
+    """Copy, wait, multiply, and again."""
+    tidx, _, _ = cute.arch.thread_idx()
+    m, n, _ = cute.arch.block_idx()
+    gA = cute.local_tile(mA, (tiling.m, TILE_K), (m, None))
+    gB = cute.local_tile(mB, (tiling.n, TILE_K), (n, None))
+    gC = cute.local_tile(mC, (tiling.m, tiling.n), (m, n))
+    smem = SmemAllocator()
+    sA = smem.allocate_tensor(BFloat16, layout_of(tiling.m, tiling.stages), 128)
+    sB = smem.allocate_tensor(BFloat16, layout_of(tiling.n, tiling.stages), 128)
+
+    tiled_mma = make_tiled_mma(tiling)
+    tCgC = tiled_mma.get_slice(tidx).partition_C(gC)
+    tCrC = tiled_mma.make_fragment_C(tCgC)
+    tCrC.fill(0.0)
+    loader = make_loader(tiled_mma.size)
+    thr_load = loader.get_slice(tidx)
+    tAgA, tAsA = thr_load.partition_S(gA), thr_load.partition_D(sA)
+    tBgB, tBsB = thr_load.partition_S(gB), thr_load.partition_D(sB)
+
+    for step in range(cute.size(gA, mode=[2])):
+        cute.copy(loader, tAgA[None, None, None, step], tAsA[None, None, None, 0])
+        cute.copy(loader, tBgB[None, None, None, step], tBsB[None, None, None, 0])
+        cute.arch.cp_async_commit_group()
+        cute.arch.cp_async_wait_group(0)  # this thread's copies have landed
+        cute.arch.sync_threads()  # and so have everyone's
+        multiply_stage(tiled_mma, sA[None, None, 0], sB[None, None, 0], tCrC)
+        cute.arch.sync_threads()  # nobody is still reading
+    tCgC.store(tCrC.load().to(BFloat16))
+
+
+@cute.jit
+def staged_gemm(
+    mA: cute.Tensor,
+    mB: cute.Tensor,
+    mC: cute.Tensor,
+    layout_of: cutlass.Constexpr[Callable],
+    stream: CUstream,
+) -> None:
+    """C = A @ B.T, for sizes that are whole tiles. `layout_of(rows, stages)` lays out sA and sB."""
+    tiling = Tiling(stages=1)
+    grid = (*cute.ceil_div(mC.shape, (tiling.m, tiling.n)), 1)
+    block = (make_tiled_mma(tiling).size, 1, 1)
+    staged_gemm_kernel(mA, mB, mC, tiling, layout_of).launch(grid=grid, block=block, stream=stream)
+
+
+@cute.jit
+def swizzled_gemm(mA: cute.Tensor, mB: cute.Tensor, mC: cute.Tensor, stream: CUstream) -> None:
+    """`staged_gemm`, with no bank conflicts."""
+    staged_gemm(mA, mB, mC, swizzled_stages, stream)
