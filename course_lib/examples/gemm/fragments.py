@@ -4,5 +4,5 @@ from course_lib.layout import Layout
 
 
 def a_fragment_layout() -> Layout:
-    """Map (lane, value) to a position in A's 16 x 16 tile, where a position is row + 16 * column."""
+    """Map (lane, value) to a position in A's 16 x 16 tile, which is row + 16 * column."""
     return Layout(((4, 8), (2, 2, 2)), ((32, 1), (16, 8, 128)))

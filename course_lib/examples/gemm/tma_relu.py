@@ -45,7 +45,7 @@ def _relu_kernel(
 
 @cute.jit
 def tma_relu(mX: cute.Tensor, mY: cute.Tensor, stream: CUstream) -> None:
-    """Y = max(X, 0), for float32 matrices of any shape whose rows start on multiples of 16 bytes."""
+    """Y = max(X, 0), in float32. The shape is any, and rows start on multiples of 16 bytes."""
     box = cute.make_ordered_layout(_BOX, order=(1, 0))
     load = cpasync.make_tiled_tma_atom(cpasync.CopyBulkTensorTileG2SOp(), mX, box, _BOX)
     store = cpasync.make_tiled_tma_atom(cpasync.CopyBulkTensorTileS2GOp(), mY, box, _BOX)

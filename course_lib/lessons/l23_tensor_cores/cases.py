@@ -41,8 +41,8 @@ def staged_cases() -> Cases:
 def pipelined_cases() -> Cases:
     from course_lib.examples.gemm.tiles import Tiling
 
-    yield gemm_case(32, 32, 64, Tiling(32, 32, stages=3))  # fewer steps than stages
-    yield gemm_case(64, 192, 448, Tiling(32, 64, stages=4))
+    yield gemm_case(32, 32, 128, Tiling(32, 32, stages=4))  # fewer steps than stages
+    yield gemm_case(64, 192, 448, Tiling(32, 64, stages=3))
 
 
 def a_barrier_a_step(a: Tensor, *_: Any) -> int:

@@ -57,9 +57,9 @@ LESSON = Lesson(
             runner=CuteRunner(ON_TENSOR_CORES),
             title="A whole GEMM",
             statement="""
-                Write `direct_gemm`, and a kernel for it to launch. Give each CTA a tile of C, walk
-                along K, and load the fragments straight from global memory. The tile and the number
-                of warps are yours to choose, but the tensor cores must do the multiplying.
+                Write `direct_gemm`, and a kernel for it to launch. Give each CTA a tile of C,
+                walk along K, and load the fragments straight from global memory. The tile and the
+                number of warps are yours to choose, but the tensor cores must do the multiplying.
             """,
             answer=f"{GEMM}.direct:direct_gemm",
             imports=[
@@ -78,12 +78,14 @@ LESSON = Lesson(
                 "threads, and end with `tCgC.store(tCrC.load().to(BFloat16))`.",
             ),
             why="""
-                The three partitions agree: whatever lane needs an element of A or B for its warp's
-                atom is the lane that loads it. So the kernel has no index arithmetic at all. The
-                sums stay in registers for the whole walk along K, and are rounded once.
+                The three partitions agree: whatever lane needs an element of A or B for its
+                warp's atom is the lane that loads it. So the kernel has no index arithmetic at
+                all. The sums stay in registers for the whole walk along K, and are rounded once.
             """,
             mistakes=[
-                Mistake("B's rows are C's columns: take tile n.", ("16), (n, None)", "16), (0, None)")),
+                Mistake(
+                    "B's rows are C's columns: take tile n.", ("16), (n, None)", "16), (0, None)")
+                ),
                 Mistake(
                     "Each step adds to the accumulators. Clear them only once, before the loop.",
                     ("        cute.gemm(", "        tCrC.fill(0.0)\n        cute.gemm("),
@@ -96,17 +98,20 @@ LESSON = Lesson(
             kind="budget",
             title="A layout that suits both sides",
             statement="""
-                `cp.async` writes a stage along its rows, and `ldmatrix` reads it down its columns.
-                Lay it out so that neither waits at a bank. Each vector of 8 elements must stay in
-                one piece, on a multiple of 16 bytes.
+                `cp.async` writes a stage along its rows, and `ldmatrix` reads it down its
+                columns. Lay it out so that neither waits at a bank. Each vector of 8 elements
+                must stay in one piece, on a multiple of 16 bytes.
 
                 Budget: no bank conflicts.
             """,
             answer=f"{GEMM}.staged:swizzled_gemm",
             writes=[f"{GEMM}.tiles:swizzled_stages"],
             start=Mistake(
-                "Every row starts in bank 0, so the eight rows that `ldmatrix` reads together queue.",
-                ("cute.make_composed_layout(cute.make_swizzle(3, 3, 3), 0, eight_rows)", "eight_rows"),
+                "Every row starts in bank 0, so the eight that `ldmatrix` reads together queue.",
+                (
+                    "cute.make_composed_layout(cute.make_swizzle(3, 3, 3), 0, eight_rows)",
+                    "eight_rows",
+                ),
             ),
             cases=cases.staged_cases,
             budget=bank_conflicts(0),
@@ -118,14 +123,18 @@ LESSON = Lesson(
                 "where each of the three counts one of those groups of bits.",
             ),
             why="""
-                Vector v of row r moves to place v ^ r. A row still has all eight places, so writing
-                is as good as before, and now a column has all eight too. Padding each row by a
-                vector also works, for an eighth more memory. Lesson 24's hardware knows only the
-                swizzle.
+                Vector v of row r moves to place v ^ r. A row still has all eight places, so
+                writing is as good as before, and now a column has all eight too. Padding each row
+                by a vector also works, for an eighth more memory. Lesson 24's hardware knows only
+                the swizzle.
             """,
             mistakes=[
                 Mistake(
                     "Two bits spread eight rows over only four places.", ("(3, 3, 3)", "(2, 3, 3)")
+                ),
+                Mistake(
+                    "One bit gives eight rows only two places to go.",
+                    ("(3, 3, 3)", "(1, 3, 3)"),
                 ),
             ],
         ),
@@ -134,11 +143,11 @@ LESSON = Lesson(
             runner=CuteRunner(ON_TENSOR_CORES, LOADS_AHEAD, bank_conflicts(0)),
             title="Load ahead",
             statement="""
-                Write `pipelined_gemm_kernel`, for any `tiling` of two or more stages. There may be
-                fewer steps than stages.
+                Write `pipelined_gemm_kernel`, for any `tiling` of three or more stages. There may
+                be fewer steps than stages.
 
-                Budget: one barrier a step and one to spare, no bank conflicts, and copies that are
-                still in flight while a stage is multiplied.
+                Budget: one barrier a step and one to spare, no bank conflicts, and copies that
+                are still in flight while a stage is multiplied.
             """,
             answer=f"{GEMM}.pipelined:pipelined_gemm",
             writes=["pipelined_gemm_kernel"],
@@ -155,8 +164,9 @@ LESSON = Lesson(
             ),
             why="""
                 The one barrier does both of the old ones' jobs. Every thread reaches it after its
-                own copies for this step have landed, and after it has finished multiplying the last
-                step. So beyond it this stage may be read, and the last one may be overwritten.
+                own copies for this step have landed, and after it has finished multiplying the
+                last step. So beyond it this stage may be read, and the last one may be
+                overwritten.
             """,
             mistakes=[
                 Mistake(
@@ -166,7 +176,10 @@ LESSON = Lesson(
                 Mistake(
                     "Near the end there is nothing to copy, but commit all the same. Otherwise the "
                     "wait lets the last real groups stay in flight.",
-                    ("cute.arch.cp_async_commit_group()  #", "    cute.arch.cp_async_commit_group()  #"),
+                    (
+                        "cute.arch.cp_async_commit_group()  #",
+                        "    cute.arch.cp_async_commit_group()  #",
+                    ),
                 ),
                 Mistake(
                     "There may be fewer steps than stages: guard the first copies too.",
@@ -205,7 +218,9 @@ LESSON = Lesson(
                 is. The tile's 4,096 scores never leave the registers, and 64 numbers are stored.
             """,
             mistakes=[
-                Mistake("Column `valid` is the first that does not count.", ("< valid", "<= valid")),
+                Mistake(
+                    "Column `valid` is the first that does not count.", ("< valid", "<= valid")
+                ),
                 Mistake(
                     "A row is spread over four lanes, which takes two shuffles.",
                     ("(best, 2)", "(best, 1)"),
@@ -232,11 +247,14 @@ LESSON = Lesson(
                 "Mask the store by M and N.",
             ),
             why="""
-                Zeros beyond K add nothing to a sum, and whatever is computed beyond M or N is never
-                stored. So the edges cost three masks, and the loop has no special last step.
+                Zeros beyond K add nothing to a sum, and whatever is computed beyond M or N is
+                never stored. So the edges cost three masks, and the loop has no special last
+                step.
             """,
             mistakes=[
-                Mistake("Each step must add to the sums so far.", ("tl.dot(a, b, c)", "tl.dot(a, b)")),
+                Mistake(
+                    "Each step must add to the sums so far.", ("tl.dot(a, b, c)", "tl.dot(a, b)")
+                ),
                 Mistake(
                     "The last step runs past the end of A's rows: mask by K too.",
                     ("(rows < M) & (k[None, :] < K)", "rows < M"),

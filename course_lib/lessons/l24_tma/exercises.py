@@ -55,9 +55,9 @@ LESSON = Lesson(
                 "`try_wait` is `self.phase % 2 != parity`.",
             ),
             why="""
-                The bytes are announced by an arrival, so the phase cannot end before they are known,
-                even if they land first. A new mbarrier lets parity 1 through, as if a phase -1 had
-                just ended. The producer's first lap will rely on that.
+                The bytes are announced by an arrival, so the phase cannot end before they are
+                known, even if they land first. A new mbarrier lets parity 1 through, as if a
+                phase -1 had just ended. The producer's first lap will rely on that.
             """,
             mistakes=[
                 Mistake("A phase waits for its bytes too.", (" and self.missing_bytes == 0", "")),
@@ -73,9 +73,10 @@ LESSON = Lesson(
             runner=TmaRunner(ONLY_TMA, FENCED),
             title="There and back by TMA",
             statement="""
-                Write `tma_relu`, and a kernel for it to launch. A CTA loads a box by TMA, changes it
-                in shared memory, and stores it by TMA. No thread may load or store global memory
-                itself. You will need no predicate, though the matrix is not made of whole boxes.
+                Write `tma_relu`, and a kernel for it to launch. A CTA loads a box by TMA, changes
+                it in shared memory, and stores it by TMA. No thread may load or store global
+                memory itself. You will need no predicate, though the matrix is not made of whole
+                boxes.
             """,
             answer=f"{GEMM}.tma_relu:tma_relu",
             imports=[
@@ -94,9 +95,9 @@ LESSON = Lesson(
                 "`cute.copy(store, tYsX, tYgY)`, the commit and the wait.",
             ),
             why="""
-                Both tensor maps know the matrix's shape, so the load fills with zeros and the store
-                leaves out what lies beyond it. The mbarrier orders TMA before the threads, and the
-                fence and the barrier order the threads before TMA.
+                Both tensor maps know the matrix's shape, so the load fills with zeros and the
+                store leaves out what lies beyond it. The mbarrier orders TMA before the threads,
+                and the fence and the barrier order the threads before TMA.
             """,
             mistakes=[
                 Mistake(
@@ -119,8 +120,8 @@ LESSON = Lesson(
             kind="bug",
             title="Right for one step",
             statement="""
-                This GEMM is right when K is 64. With more steps it has two faults, each a wait that
-                does not wait for what it should. Mend both.
+                This GEMM is right when K is 64. With more steps it has two faults, each a wait
+                that does not wait for what it should. Mend both.
             """,
             answer=f"{GEMM}.one_stage:one_stage_gemm",
             writes=["one_stage_gemm_kernel"],
@@ -139,7 +140,9 @@ LESSON = Lesson(
                 only one warpgroup, so the barrier has to come after it.
             """,
             mistakes=[
-                Mistake("Step s is phase s of the mbarrier, so the parity alternates.", SAME_PARITY),
+                Mistake(
+                    "Step s is phase s of the mbarrier, so the parity alternates.", SAME_PARITY
+                ),
                 Mistake("TMA overwrites the stage while `wgmma` is still reading it.", NO_WAIT),
             ],
         ),
@@ -194,9 +197,9 @@ LESSON = Lesson(
             runner=HopperRunner(),
             title="The same in CUTLASS's words",
             statement="""
-                Write `consume`, the consumers' mainloop in `HopperGemm`. It is called once for each
-                of the CTA's tiles, and the ring carries on from one to the next. So the accumulators
-                hold the last tile's sums, and no stage may be left unreleased.
+                Write `consume`, the consumers' mainloop in `HopperGemm`. It is called once for
+                each of the CTA's tiles, and the ring carries on from one to the next. So the
+                accumulators hold the last tile's sums, and no stage may be left unreleased.
             """,
             answer=f"{GEMM}.hopper:hopper_gemm",
             writes=["consume"],
@@ -210,9 +213,9 @@ LESSON = Lesson(
                 "`release.advance()`. At the end, `wait_group(0)` and one more release.",
             ),
             why="""
-                A state is only a stage and a parity, so it can run on across tiles. The last release
-                comes before the epilogue: the producer then fills all four stages for the next tile
-                while this one is being stored.
+                A state is only a stage and a parity, so it can run on across tiles. The last
+                release comes before the epilogue: the producer then fills all four stages for the
+                next tile while this one is being stored.
             """,
             mistakes=[
                 Mistake("Each tile starts from zero.", ("    tCrC.fill(0.0)\n", "")),
@@ -227,10 +230,10 @@ LESSON = Lesson(
             kind="predict",
             title="Work out the example's numbers",
             statement="""
-                NVIDIA's example is run on float16, with tiles of 128 x 256 x 64, two warpgroups and
-                a cluster of 2 x 2 CTAs. A CTA may have 227 KiB of shared memory, of which it sets
-                1 KiB aside, and C reuses A's. The CTA at (m, n) in its cluster has rank m + 2 n.
-                Work out what the kernel does. Bit r of a mask stands for rank r.
+                NVIDIA's example is run on float16, with tiles of 128 x 256 x 64, two warpgroups
+                and a cluster of 2 x 2 CTAs. A CTA may have 227 KiB of shared memory, of which it
+                sets 1 KiB aside, and C reuses A's. The CTA at (m, n) in its cluster has rank m +
+                2 n. Work out what the kernel does. Bit r of a mask stands for rank r.
             """,
             answer=f"{GEMM}.cluster_sums:cluster_sums",
             hints=(
@@ -241,9 +244,10 @@ LESSON = Lesson(
                 "of all three.",
             ),
             why="""
-                A stage is (128 + 256) x 64 x 2 bytes, which fits four times. Rank 1 is at (1, 0), and
-                shares A with rank 3, at (1, 1). Multicast halves what is fetched, but not what lands.
-                256 threads share 128 x 256 sums: with one warpgroup they would not fit in registers.
+                A stage is (128 + 256) x 64 x 2 bytes, which fits four times. Rank 1 is at (1, 0),
+                and shares A with rank 3, at (1, 1). Multicast halves what is fetched, but not
+                what lands. 256 threads share 128 x 256 sums: with one warpgroup they would not
+                fit in registers.
             """,
             mistakes=[
                 Mistake(
