@@ -3,8 +3,8 @@
 Write `pipelined_gemm_kernel`, for any `tiling` of three or more stages. There may
 be fewer steps than stages.
 
-Budget: one barrier a step and one to spare, no bank conflicts, and copies that
-are still in flight while a stage is multiplied.
+Budget: one barrier a step besides those of `store_tile`, no bank conflicts, and
+copies that are still in flight while a stage is multiplied.
 
 Save, then run check("pipeline_the_mainloop") in the lesson.
 Stuck? Run hint("pipeline_the_mainloop").
@@ -16,7 +16,7 @@ from cuda.bindings.driver import CUstream
 from cutlass import BFloat16
 from cutlass.memory import SmemAllocator
 
-from course_lib.examples.gemm.staged import multiply_stage
+from course_lib.examples.gemm.staged import multiply_stage, store_tile
 from course_lib.examples.gemm.tiles import (
     TILE_K,
     Tiling,
@@ -45,4 +45,9 @@ def pipelined_gemm(
     """C = A @ B.T, for sizes that are whole tiles."""
     grid = (*cute.ceil_div(mC.shape, (tiling.m, tiling.n)), 1)
     block = (make_tiled_mma(tiling).size, 1, 1)
-    pipelined_gemm_kernel(mA, mB, mC, tiling).launch(grid=grid, block=block, stream=stream)
+    pipelined_gemm_kernel(mA, mB, mC, tiling).launch(
+        grid=grid,
+        block=block,
+        stream=stream,
+        min_blocks_per_mp=1,  # or the assembler spills, to leave registers for a third CTA
+    )

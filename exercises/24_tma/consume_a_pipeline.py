@@ -23,7 +23,7 @@ from course_lib.examples.gemm.hopper import (
     STORE_STAGES,
     TILE_M,
     TILE_N,
-    store_tile,
+    store_by_tma,
 )
 from course_lib.examples.gemm.hopper_parts import (
     TILE_K,
@@ -122,7 +122,7 @@ class HopperGemm:
                 m = row * self.cluster_m + rank
                 read = consume(ring, read, steps, tiled_mma, sA, sB, tCrC)
                 gC = cute.local_tile(mC, (TILE_M, TILE_N), (m, n))
-                store_tile(tiled_mma, tCrC, sC, store_C, gC)
+                store_by_tma(tiled_mma, tCrC, sC, store_C, gC)
             cute.arch.cp_async_bulk_wait_group(0, read=True)
 
     @cute.jit

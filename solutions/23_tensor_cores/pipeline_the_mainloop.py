@@ -12,7 +12,7 @@ from cuda.bindings.driver import CUstream
 from cutlass import BFloat16
 from cutlass.memory import SmemAllocator
 
-from course_lib.examples.gemm.staged import multiply_stage
+from course_lib.examples.gemm.staged import multiply_stage, store_tile
 from course_lib.examples.gemm.tiles import (
     TILE_K,
     Tiling,
@@ -37,8 +37,7 @@ def pipelined_gemm_kernel(
     sB = smem.allocate_tensor(BFloat16, swizzled_stages(tiling.n, tiling.stages), 128)
 
     tiled_mma = make_tiled_mma(tiling)
-    tCgC = tiled_mma.get_slice(tidx).partition_C(gC)
-    tCrC = tiled_mma.make_fragment_C(tCgC)
+    tCrC = tiled_mma.make_fragment_C(tiled_mma.partition_shape_C(gC.shape))
     tCrC.fill(0.0)
     loader = make_loader(tiled_mma.size)
     thr_load = loader.get_slice(tidx)
@@ -62,7 +61,7 @@ def pipelined_gemm_kernel(
         cute.arch.cp_async_commit_group()  # even an empty one, so that the count stays right
         stage = step % tiling.stages
         multiply_stage(tiled_mma, sA[None, None, stage], sB[None, None, stage], tCrC)
-    tCgC.store(tCrC.load().to(BFloat16))
+    store_tile(tiled_mma, tCrC, sA[None, None, 0], gC)
 
 
 @cute.jit
@@ -76,4 +75,9 @@ def pipelined_gemm(
     """C = A @ B.T, for sizes that are whole tiles."""
     grid = (*cute.ceil_div(mC.shape, (tiling.m, tiling.n)), 1)
     block = (make_tiled_mma(tiling).size, 1, 1)
-    pipelined_gemm_kernel(mA, mB, mC, tiling).launch(grid=grid, block=block, stream=stream)
+    pipelined_gemm_kernel(mA, mB, mC, tiling).launch(
+        grid=grid,
+        block=block,
+        stream=stream,
+        min_blocks_per_mp=1,  # or the assembler spills, to leave registers for a third CTA
+    )

@@ -1,5 +1,7 @@
 """A whole Hopper GEMM, in the manner of CUTLASS: a class, a struct and `cutlass.pipeline`."""
 
+# mypy: disable-error-code="valid-type"
+
 from dataclasses import dataclass
 
 import cutlass
@@ -111,7 +113,7 @@ class HopperGemm:
                 m = row * self.cluster_m + rank
                 read = consume(ring, read, steps, tiled_mma, sA, sB, tCrC)
                 gC = cute.local_tile(mC, (TILE_M, TILE_N), (m, n))
-                store_tile(tiled_mma, tCrC, sC, store_C, gC)
+                store_by_tma(tiled_mma, tCrC, sC, store_C, gC)
             cute.arch.cp_async_bulk_wait_group(0, read=True)
 
     @cute.jit
@@ -174,7 +176,7 @@ def consume(
 
 
 @cute.jit
-def store_tile(
+def store_by_tma(
     tiled_mma: cute.TiledMma,
     tCrC: cute.Tensor,
     sC: cute.Tensor,

@@ -44,9 +44,9 @@ def descriptor_gemm_kernel(
     a: tl.tensor_descriptor, b: tl.tensor_descriptor, c: tl.tensor_descriptor
 ) -> None:
     """A descriptor's `load` and `store` take a corner, and need no mask."""
-    row, column = tl.program_id(0) * c.block_shape[0], tl.program_id(1) * c.block_shape[1]
-    sums = tl.zeros(c.block_shape, tl.float32)
-    for k in range(0, a.shape[1], a.block_shape[1]):
+    row, column = tl.program_id(0) * 128, tl.program_id(1) * 256
+    sums = tl.zeros((128, 256), tl.float32)
+    for k in range(0, a.shape[1], 64):
         sums = tl.dot(a.load([row, k]), b.load([column, k]).T, sums)
     c.store([row, column], sums.to(tl.bfloat16))
 

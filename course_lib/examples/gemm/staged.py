@@ -38,6 +38,24 @@ def multiply_stage(
         cute.gemm(tiled_mma, tCrC, tCrA[None, None, k], tCrB[None, None, k], tCrC)
 
 
+@cute.jit
+def store_tile(
+    tiled_mma: cute.TiledMma, tCrC: cute.Tensor, sC: cute.Tensor, gC: cute.Tensor
+) -> None:
+    """Round the accumulators, and send them to gC through sC: a stage of A, now free."""
+    tidx, _, _ = cute.arch.thread_idx()
+    tCsC = tiled_mma.get_slice(tidx).partition_C(sC)
+    parts = cute.logical_divide(cute.coalesce(tCrC), cute.size(tCsC))  # (value, TILE_K columns)
+    by_rows = make_loader(tiled_mma.size).get_slice(tidx)
+    tSsC = by_rows.partition_S(sC)
+    tSgC = by_rows.partition_D(cute.local_tile(gC, (gC.shape[0], TILE_K), (0, None)))
+    for part in cutlass.range_constexpr(cute.size(parts, mode=[1])):
+        cute.arch.sync_threads()
+        tCsC.store(parts[None, part].load().to(BFloat16).reshape(tCsC.shape))
+        cute.arch.sync_threads()
+        cute.autovec_copy(tSsC, tSgC[None, None, None, part])
+
+
 @cute.kernel
 def staged_gemm_kernel(
     mA: cute.Tensor,
@@ -57,8 +75,7 @@ def staged_gemm_kernel(
     sB = smem.allocate_tensor(BFloat16, layout_of(tiling.n, tiling.stages), 128)
 
     tiled_mma = make_tiled_mma(tiling)
-    tCgC = tiled_mma.get_slice(tidx).partition_C(gC)
-    tCrC = tiled_mma.make_fragment_C(tCgC)
+    tCrC = tiled_mma.make_fragment_C(tiled_mma.partition_shape_C(gC.shape))
     tCrC.fill(0.0)
     loader = make_loader(tiled_mma.size)
     thr_load = loader.get_slice(tidx)
@@ -73,7 +90,7 @@ def staged_gemm_kernel(
         cute.arch.sync_threads()  # and so have everyone's
         multiply_stage(tiled_mma, sA[None, None, 0], sB[None, None, 0], tCrC)
         cute.arch.sync_threads()  # nobody is still reading
-    tCgC.store(tCrC.load().to(BFloat16))
+    store_tile(tiled_mma, tCrC, sA[None, None, 0], gC)
 
 
 @cute.jit

@@ -41,12 +41,13 @@ def staged_cases() -> Cases:
 def pipelined_cases() -> Cases:
     from course_lib.examples.gemm.tiles import Tiling
 
-    yield gemm_case(32, 32, 128, Tiling(32, 32, stages=4))  # fewer steps than stages
+    yield gemm_case(32, 64, 128, Tiling(32, 64, stages=4))  # fewer steps than stages
     yield gemm_case(64, 192, 448, Tiling(32, 64, stages=3))
 
 
 def a_barrier_a_step(a: Tensor, *_: Any) -> int:
-    return a.shape[1] // 64 + 1
+    """One to spare, and the two of `store_tile`."""
+    return a.shape[1] // 64 + 3
 
 
 def score_cases() -> Cases:

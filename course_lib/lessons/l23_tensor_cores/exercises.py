@@ -146,8 +146,8 @@ LESSON = Lesson(
                 Write `pipelined_gemm_kernel`, for any `tiling` of three or more stages. There may
                 be fewer steps than stages.
 
-                Budget: one barrier a step and one to spare, no bank conflicts, and copies that
-                are still in flight while a stage is multiplied.
+                Budget: one barrier a step besides those of `store_tile`, no bank conflicts, and
+                copies that are still in flight while a stage is multiplied.
             """,
             answer=f"{GEMM}.pipelined:pipelined_gemm",
             writes=["pipelined_gemm_kernel"],
