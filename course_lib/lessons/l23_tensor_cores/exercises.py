@@ -57,9 +57,10 @@ LESSON = Lesson(
             runner=CuteRunner(ON_TENSOR_CORES),
             title="A whole GEMM",
             statement="""
-                Write `direct_gemm`, and a kernel for it to launch. Give each CTA a tile of C,
-                walk along K, and load the fragments straight from global memory. The tile and the
-                number of warps are yours to choose, but the tensor cores must do the multiplying.
+                Write `direct_gemm`, and a kernel for it to launch on `stream`. Give each CTA a
+                tile of C, walk along K, and load the fragments straight from global memory. The
+                tile and the number of warps are yours to choose, but the tensor cores must do the
+                multiplying.
             """,
             answer=f"{GEMM}.direct:direct_gemm",
             imports=[

@@ -73,10 +73,10 @@ LESSON = Lesson(
             runner=TmaRunner(ONLY_TMA, FENCED),
             title="There and back by TMA",
             statement="""
-                Write `tma_relu`, and a kernel for it to launch. A CTA loads a box by TMA, changes
-                it in shared memory, and stores it by TMA. No thread may load or store global
-                memory itself. You will need no predicate, though the matrix is not made of whole
-                boxes.
+                Write `tma_relu`, and a kernel for it to launch on `stream`. A CTA loads a box by
+                TMA, changes it in shared memory, and stores it by TMA. No thread may load or
+                store global memory itself. You will need no predicate, though the matrix is not
+                made of whole boxes.
             """,
             answer=f"{GEMM}.tma_relu:tma_relu",
             imports=[
@@ -205,7 +205,7 @@ LESSON = Lesson(
             writes=["consume"],
             cases=cases.one_cta_three_tiles,
             hints=(
-                "Translate your consumers' loop with the lesson's table. `read.index` is the stage.",
+                "Translate your consumers' loop by the lesson's table. `read.index` is the stage.",
                 "Releases lag one step behind reads, so they need a state of their own: "
                 "`release = read.clone()`.",
                 "Each step: `consumer_wait(read)`, `start_products`, `read.advance()`, "
@@ -220,7 +220,7 @@ LESSON = Lesson(
             mistakes=[
                 Mistake("Each tile starts from zero.", ("    tCrC.fill(0.0)\n", "")),
                 Mistake(
-                    "The tile's last stage is never released, so the producer waits for ever.",
+                    "The last stage is never released, so the producer waits for ever.",
                     ("    ring.consumer_release(release)\n    return read", "    return read"),
                 ),
             ],
@@ -237,7 +237,7 @@ LESSON = Lesson(
             """,
             answer=f"{GEMM}.cluster_sums:cluster_sums",
             hints=(
-                "A full mbarrier counts the bytes that land in its own CTA, whoever asked for them.",
+                "A full mbarrier counts the bytes that land in its own CTA, whoever fetched them.",
                 "CTAs with the same m need the same box of A, and those with the same n the same "
                 "box of B. Each fetches half of each.",
                 "A producer writes into its own CTA and two others, and must hear from every warp "
