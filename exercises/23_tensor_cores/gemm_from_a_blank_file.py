@@ -1,8 +1,9 @@
 """A whole GEMM (write it)
 
-Write `direct_gemm`, and a kernel for it to launch. Give each CTA a tile of C,
-walk along K, and load the fragments straight from global memory. The tile and the
-number of warps are yours to choose, but the tensor cores must do the multiplying.
+Write `direct_gemm`, and a kernel for it to launch on `stream`. Give each CTA a
+tile of C, walk along K, and load the fragments straight from global memory. The
+tile and the number of warps are yours to choose, but the tensor cores must do the
+multiplying.
 
 Save, then run check("gemm_from_a_blank_file") in the lesson.
 Stuck? Run hint("gemm_from_a_blank_file").

@@ -1,9 +1,9 @@
 """There and back by TMA (write it)
 
-Write `tma_relu`, and a kernel for it to launch. A CTA loads a box by TMA, changes
-it in shared memory, and stores it by TMA. No thread may load or store global
-memory itself. You will need no predicate, though the matrix is not made of whole
-boxes.
+Write `tma_relu`, and a kernel for it to launch on `stream`. A CTA loads a box by
+TMA, changes it in shared memory, and stores it by TMA. No thread may load or
+store global memory itself. You will need no predicate, though the matrix is not
+made of whole boxes.
 
 Save, then run check("relu_by_tma") in the lesson.
 Stuck? Run hint("relu_by_tma").
