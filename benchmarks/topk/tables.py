@@ -101,13 +101,15 @@ def race_summary(record: dict[str, Any], kernels: str = KERNELS[0]) -> str:
     machine = record["machine"]
     peers = dict.fromkeys(r["peer"] for r in record["results"])
     earlier = {r["peer"] for r in record["results"] if r["stored"]}
-    listed = [name + " (some or all from an earlier run)" * (name in earlier) for name in peers]
+    listed = [name + "\\*" * (name in earlier) for name in peers]
     parts = [
         table(header, rows),
         how_it_was_timed(record),
         f"{provenance(record, [kernels])} The card reads {machine['read_gb_per_s']:,.0f} GB/s, "
         f"and a trivial kernel takes {machine['trivial_us']:.2f} µs. "
-        f"Peers: {', '.join(name for name in listed if name != CANDIDATE) or 'none'}.",
+        f"Peers: {', '.join(name for name in listed if name != CANDIDATE) or 'none'}."
+        + " A \\* marks one with some times from an earlier run."
+        * bool(earlier),
         "Cases that we lose:\n\n" + "\n".join(losses) if losses else "We lose no case.",
     ]
     if failed := problems(record["results"]):

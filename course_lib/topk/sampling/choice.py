@@ -128,7 +128,7 @@ def run(
             dispatch.run(logits, route.winners, 1, True, True, None) if route.winners else None
         )
         try:
-            threads = threads_for(rows, route, card[1])
+            threads = threads_for(rows, route, card.sms)
             launch = kernel(logits.dtype, threads, dependent_launch(), card.arch)
             return run_kernels(logits, settings, winners, route.lists, with_logprobs, launch)
         except Exception as error:

@@ -109,7 +109,8 @@ def test_nan_infinities_and_zeros(sampler, options):
 
 def test_ties_are_cut_by_index_and_a_round_top_p_means_what_it_says(sampler):
     logits, uniforms = torch.zeros(3, 5), torch.tensor([0, 0.5, 0.999])
-    for options in ({"top_k": 3}, {"top_p": 0.6}):
+    outgrown = {"top_k": torch.full((3,), 3), "max_top_k": 1}
+    for options in ({"top_k": 3}, outgrown, {"top_p": 0.6}):
         assert sampler(logits, uniforms, **options)[0].tolist() == [0, 1, 2]
 
 
