@@ -1,0 +1,1 @@
+"""Softmax in Triton and the CuTe DSL, its gradient, and a layer norm of the same parts."""

@@ -1,0 +1,1 @@
+"""Lesson 21: softmax in one tile and online, in both languages, with its gradient."""
