@@ -69,7 +69,7 @@ def _was_edited(name: str) -> bool:
     """Whether the running cell asks for other sizes than the lesson's, which were measured."""
     if not (shell := pages.shell()):
         return False
-    running = shell.transform_cell(shell.history_manager.input_hist_raw[-1])
+    running = shell.transform_cell(shell.get_parent()["content"].get("code", ""))
     for path in material.NOTEBOOKS.glob(f"{name[:2]}_*.ipynb"):
         for cell in json.loads(path.read_bytes())["cells"]:
             code = "".join(cell["source"])
