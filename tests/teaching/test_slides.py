@@ -67,6 +67,11 @@ def test_an_exercise_is_shown_with_what_it_asks_about():
     assert "remaining[best] = 0" in shown(bug) and "Mend it" in shown(bug)
 
 
+def test_an_exercise_on_the_lessons_output_is_shown_with_it():
+    (slide,) = (s for s in cut(read("20_measure_it")) if "read_the_report.py" in shown(s))
+    assert "dram__bytes_read.sum" in shown(slide)
+
+
 def test_every_exercise_of_the_course_has_a_slide():
     for lesson in catalog.lessons():
         everything = "".join(map(shown, cut(read(lesson.name))))

@@ -27,6 +27,8 @@ ROOM = 700
 """What a slide may hold: its 600 free pixels, shrunk by up to a seventh."""
 GAP = 20
 CODE_LINE, CODE_COLUMNS = 24, 102
+WIDEST = 128
+"""Up to this many columns a listing is shrunk, so that a printed table keeps its shape."""
 PROSE_LINE, PROSE_COLUMNS = 35, 90
 
 
@@ -82,10 +84,12 @@ def listing(text: str, kind: str = "code") -> Iterator[Block]:
     if kind == "code":
         marked = pygments.highlight(marked, PythonLexer(), HtmlFormatter(nowrap=True))
     shown = (marked if kind == "code" else escape(marked)).split("\n")
-    heights = [CODE_LINE * _lines(line, CODE_COLUMNS) for line in lines]
+    wrapped = max(map(len, lines)) > WIDEST
+    heights = [CODE_LINE * _lines(line, CODE_COLUMNS if wrapped else WIDEST) for line in lines]
+    style = kind + " wrapped" * wrapped
     for run in _runs(heights, lambda i: bool(lines[i].strip()) and not lines[i - 1].strip()):
         if html := "\n".join(shown[run]).strip("\n"):
-            yield Block(f'<pre class="{kind}">{html}</pre>', sum(heights[run]) + GAP)
+            yield Block(f'<pre class="{style}">{html}</pre>', sum(heights[run]) + GAP)
 
 
 def _rows(element: Tag) -> Iterator[Block]:

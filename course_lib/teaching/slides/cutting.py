@@ -38,9 +38,10 @@ class _Exhibit:
 
     def slides(self) -> list[Slide]:
         slides = [Slide(self.heading, [], list(self.before))]
+        room = blocks.ROOM + 80 * self.is_exercise  # worth a smaller type: the room works from it
         for block in self.blocks:
             held = slides[-1].blocks
-            if held and sum(b.height for b in held) + block.height > blocks.ROOM:
+            if held and sum(b.height for b in held) + block.height > room:
                 slides.append(Slide(f"{self.heading} (continued)", [], list(self.before)))
             slides[-1].blocks.append(block)
         slides[-1].notes += self.after
@@ -57,21 +58,24 @@ def _starting_code(exercise: Exercise) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
 
 
-def _exercise(exercise: Exercise) -> _Exhibit:
+def _exercise(exercise: Exercise, outputs: list[Block]) -> _Exhibit:
     where = f"`exercises/{exercise.file.as_posix()}` ({KINDS[exercise.kind]})"
     task = blocks.prose(f"{where}\n\n{exercise.statement}")
     shown = [*task, *blocks.listing(_starting_code(exercise))]
+    if re.search(r"\b(in|from) the lesson\b|\bthe picture\b", " ".join(exercise.statement.split())):
+        shown += outputs
     return _Exhibit(f"Your turn: {exercise.title.replace('`', '')}", shown, is_exercise=True)
 
 
-def _of_code(cell: Any, heading: str) -> Iterator[_Exhibit]:
+def _of_code(cell: Any, heading: str, outputs: list[Block]) -> Iterator[_Exhibit]:
+    """`outputs` are the latest that were shown, which an exercise may ask about."""
     if names := CHECK.findall(cell.source):
-        yield from (_exercise(catalog.find(name)) for name in names)
+        yield from (_exercise(catalog.find(name), outputs) for name in names)
     elif not cell.source.startswith("progress("):
         only_quotes = re.fullmatch(r"show_source\([^()]*\)\s*", cell.source)
         shown = [] if only_quotes else list(blocks.listing(cell.source))
-        shown += [block for output in cell.outputs for block in blocks.of_output(output, heading)]
-        yield _Exhibit(heading, shown)
+        outputs[:] = [block for one in cell.outputs for block in blocks.of_output(one, heading)]
+        yield _Exhibit(heading, shown + outputs)
 
 
 def _share(said: list[Tag], earlier: _Exhibit, later: _Exhibit) -> None:
@@ -98,6 +102,7 @@ def _share(said: list[Tag], earlier: _Exhibit, later: _Exhibit) -> None:
 def _exhibits(cells: Iterable[Any], opening: _Exhibit) -> list[_Exhibit]:
     exhibits, heading, section_begins = [opening], "", False
     said: list[Tag] = []
+    outputs: list[Block] = []
 
     def show(exhibit: _Exhibit) -> None:
         nonlocal section_begins
@@ -119,7 +124,7 @@ def _exhibits(cells: Iterable[Any], opening: _Exhibit) -> list[_Exhibit]:
 
     for cell in cells:
         if cell.cell_type == "code" and heading:
-            for exhibit in _of_code(cell, heading):
+            for exhibit in _of_code(cell, heading, outputs):
                 show(exhibit)
         for element in blocks.elements(cell.source) if cell.cell_type == "markdown" else ():
             if element.name == "h2":
