@@ -24,10 +24,12 @@ from course_lib.examples.ladder.finishes import finish_by_counting
 from course_lib.examples.ladder.tiles import (
     LARGEST,
     THREADS,
+    TILE,
     VECTOR,
     allocate,
     answer_for,
     load_tile,
+    require,
     tile_for,
 )
 from course_lib.topk.cute_helpers import atomic_add, best_key

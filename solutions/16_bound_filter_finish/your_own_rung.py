@@ -18,10 +18,12 @@ from course_lib.examples.ladder.finishes import finish_by_counting
 from course_lib.examples.ladder.tiles import (
     LARGEST,
     THREADS,
+    TILE,
     VECTOR,
     allocate,
     answer_for,
     load_tile,
+    require,
     tile_for,
 )
 from course_lib.topk.cute_helpers import atomic_add, best_key
@@ -52,5 +54,6 @@ def four_groups(
     x: cute.Tensor, values: cute.Tensor, indices: cute.Tensor, stream: cuda.CUstream
 ) -> None:
     """The best k, up to 128, of each float32 row. A row is whole vectors, and at most one tile."""
+    require(x, values.shape[1], TILE)
     kernel = _four_groups_kernel(x, values, indices)
     kernel.launch(grid=(x.shape[0], 1, 1), block=(THREADS, 1, 1), stream=stream)

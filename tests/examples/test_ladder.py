@@ -10,7 +10,7 @@ from course_lib.teaching.simulator import simulate
 
 pytest.importorskip("cutlass")
 
-ONE_TILE = [rung for rung, module in ladder.RUNGS.items() if module == "one_tile"]
+ONE_TILE = [rung for rung, module in ladder.RUNGS.items() if module in ("one_tile", "last_rung")]
 
 
 def length_for(rung):

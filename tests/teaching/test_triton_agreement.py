@@ -19,8 +19,9 @@ EXERCISES = [
     if isinstance(exercise.runner, TritonRunner)
 ]
 # These add, multiply and divide floats. The assembler may fuse a product into a sum, and a
-# division is approximate, so the last bits may differ. All others must agree bit for bit.
-ROUNDED = {"bilinear", "sample_mipmap", "borrowed_scratch"}
+# division, `exp` or `rsqrt` is approximate, so the last bits may differ. Others agree bit for bit.
+ROUNDED = {"bilinear", "sample_mipmap", "borrowed_scratch", "triton_norm"}
+ROUNDED |= {"softmax_in_one_tile", "online_softmax", "softmax_with_a_gradient"}
 
 
 def bits(tensor):

@@ -65,7 +65,7 @@ def sifting_cases() -> Iterator[Case]:
 
 
 def instructions_allowed(queries: Any, corpus: Any, *_: Any) -> float:
-    return 5400 if (len(queries), len(corpus)) == SPARSE else float("inf")
+    return 4700 if (len(queries), len(corpus)) == SPARSE else float("inf")
 
 
 def lists_are_right(lists: Any, queries: Any, corpus: Any, bounds: Any, *_: Scratch) -> None:

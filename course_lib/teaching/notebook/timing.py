@@ -51,18 +51,18 @@ def _obstacle(needs: Sequence[str]) -> str:
 
 
 def _sizes_in(code: str) -> list[str]:
-    """The numbers and dtypes that a cell spells out.
+    """The dtypes, and the numbers above 1, that a cell spells out.
 
     >>> _sizes_in("x = torch.randn(4, 2**20).bfloat16()  # 8 MB")
     ['2', '20', '4', 'bfloat16']
     """
     found = []
     for node in ast.walk(ast.parse(code)):
-        if isinstance(node, ast.Constant) and type(node.value) in (int, float):
+        if isinstance(node, ast.Constant) and type(node.value) in (int, float) and node.value > 1:
             found.append(repr(node.value))
         elif isinstance(node, ast.Attribute) and re.search(r"float|int\d|half|double", node.attr):
             found.append(node.attr)
-    return sorted(found)
+    return sorted(set(found))
 
 
 def _was_edited(name: str) -> bool:
