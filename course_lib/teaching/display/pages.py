@@ -57,7 +57,7 @@ def keep_listings_unwrapped() -> None:
     from IPython.display import display
 
     rule = ".jp-RenderedMarkdown pre, .jp-RenderedMarkdown pre code"
-    style = f"<style>{rule} {{ white-space: pre; overflow-x: auto }}</style>"
+    style = f"<style>{rule} {{ white-space: pre !important; overflow-x: auto }}</style>"
     display({"text/html": style}, raw=True, metadata={"course": "style"})
 
 
