@@ -113,7 +113,7 @@ def test_without_triton_and_the_dsl_the_rest_still_runs(course, save, start_up_w
         save(exercise.name)
     found = statuses(course("check", "--json", *(e.name for e in firsts.values())).stdout)
     assert found == {
-        e.name: "skipped" if "triton" in e.runner.needs else "passed" for e in firsts.values()
+        e.name: "passed" if language == "Python" else "skipped" for language, e in firsts.items()
     }
     assert "WSL" in course("check", firsts["Triton"].name).stdout
 
@@ -124,7 +124,7 @@ def test_the_doctor_lets_the_course_start_without_triton_and_the_dsl(course, sta
     start_up_with(NO_KERNEL_LANGUAGES)
     done = course("doctor")
     assert done.returncode == 0, done.stdout
-    for words in ("Triton kernels skipped", "CuTe kernels simulated only", "WSL"):
+    for words in ("Triton kernels skipped", "CuTe kernels skipped", "WSL"):
         assert words in " ".join(done.stdout.split())
 
 
