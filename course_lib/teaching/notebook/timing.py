@@ -58,8 +58,8 @@ def _sizes_in(code: str) -> list[str]:
     """
     found = []
     for node in ast.walk(ast.parse(code)):
-        if isinstance(node, ast.Constant) and type(node.value) in (int, float) and node.value > 1:
-            found.append(repr(node.value))
+        if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
+            found += [repr(node.value)] if node.value > 1 else []
         elif isinstance(node, ast.Attribute) and re.search(r"float|int\d|half|double", node.attr):
             found.append(node.attr)
     return sorted(set(found))
