@@ -71,6 +71,8 @@ def copied(kernel, view, **options):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.int64, torch.bool])
 @pytest.mark.parametrize("view", [slice(None), slice(3, 30, 4), slice(0, 0)], ids=str)
 def test_a_launch_reads_a_shared_tensor_and_leaves_it_shared(dtype, view):
+    if dtype is torch.bool and triton.__version__.startswith("3.9") and not INTERPRETED:
+        pytest.skip("Triton 3.9 cannot compile a load of bools through a `tl.const` pointer")
     original, shared = shared_pair(dtype)
     assert torch.equal(copied(copy_kernel, shared[view], BLOCK=16), original[view])
     assert still_shared(original, shared)

@@ -88,7 +88,10 @@ def test_nor_the_same_call_in_a_mode(x, mode):
         lambda f, x: torch.vmap(f)(x[None]),
         lambda f, x: torch.func.grad(f)(x),
         lambda f, x: torch.func.functionalize(f)(x),
-        lambda f, x: torch.jit.trace(f, x, check_trace=False),
+        pytest.param(
+            lambda f, x: torch.jit.trace(f, x, check_trace=False),
+            marks=pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="no torch.jit.trace"),
+        ),
     ],
     ids=["vmap", "grad", "functionalize", "jit"],
 )

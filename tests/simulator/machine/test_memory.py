@@ -82,6 +82,15 @@ def test_marked_tensors_are_guarded():
     assert_gives([3] * 64, "st.global.u32 [%xt], 3;" + copy, marks={"unwritten": True})
 
 
+@pytest.mark.parametrize(("bits", "a", "b"), [(32, "%i", "%j"), (64, "%d0", "%d1")])
+def test_a_parameter_may_be_picked_by_its_address(bits, a, b):
+    body = f"""
+    mov.b{bits} {a}, x; mov.b{bits} {b}, y; selp.b{bits} {a}, {b}, {a}, %p;
+    ld.param.u64 %far, [{a}]; ld.global.u32 %v, [%far+800]; st.global.u32 [%yt], %v;
+    """
+    assert_gives([0, 200, 200], body)
+
+
 HALF_WRITTEN = """
     setp.lt.u32 %q, %t, 16; @%q st.shared.u32 [%st], %t;
     ld.shared.u32 %v, [%st];  // !

@@ -159,6 +159,11 @@ class Spaces:
             extent = Extent(name, "const", start, start + size, 1, space != "global", None, region)
             self.constants.append(extent)
 
+    def parameter_address(self, low: np.ndarray) -> np.ndarray:
+        """An address among the parameters, from the low 32 bits, which are all Triton 3.9 keeps."""
+        first = low.dtype.type(self.constants[0].start)
+        return first + (low - first).astype(np.uint32)
+
     def _pointers(self) -> dict[Origin, list[Extent]]:
         """The words of the parameters that point into tensors, and the tensors they may mean."""
         words = {

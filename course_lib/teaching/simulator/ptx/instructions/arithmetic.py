@@ -97,11 +97,10 @@ def _window(d: Decoder) -> int:
 def convert_address(d: Decoder) -> Run:
     _pass_doubts_on(d, [])
     (write,), (read,) = d.writers(0, "u64"), d.readers(1, "u64")
-    if d.space == "param" and not d.has("to"):  # Triton 3.9 keeps only 32 bits of such an address.
+    if d.space == "param" and not d.has("to"):
 
         def widen(m: Machine, group: Group) -> None:
-            first = np.uint64(m.spaces.constants[0].start)
-            write(m.registers, group, first + (read(m.registers) - first).astype(np.uint32))
+            write(m.registers, group, m.spaces.parameter_address(read(m.registers)))
 
         return widen
     step = np.uint64((-_window(d) if d.has("to") else _window(d)) % 2**64)

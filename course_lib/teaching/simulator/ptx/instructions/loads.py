@@ -39,9 +39,11 @@ def load(d: Decoder) -> Run:
 
     address = d.address(1)
     site = d.site(1, "read", word * len(names), d.space, word, is_strong(d))
+    picks_a_parameter = d.space == "param" and site.pointer in d.kernel.widths
 
     def run(m: Machine, group: Group) -> None:
         where = address(m.registers, group)
+        where = m.spaces.parameter_address(where) if picks_a_parameter else where
         rows, doubts = m.memory.read(site, group.who, where)
         for write, bits in zip(writes, rows.view(BITS[8 * word]).T, strict=True):
             write(m.registers, group, group.spread(bits))
