@@ -119,6 +119,13 @@ def test_an_answer_stays_in_use_when_its_exercise_moves_to_another_lesson(worksp
     assert workspace.read(catalog.find("best_index")) == b"mine"
 
 
+def test_a_kept_answer_is_named_where_it_lies(upgrade, tmp_path):
+    old, new = "exercises/17_old/moved.py", "exercises/26_new/moved.py"
+    upgrade({old: b"stub = 1"})
+    (tmp_path / old).write_text("mine = 1")
+    assert upgrade({new: b"stub = 2"}).kept == [old]
+
+
 def test_a_workspace_of_format_1_opens(tmp_path):
     """Never change this test: it stands for the workspaces that learners already have."""
     name = "exercises/00_start_here/best_index.py"

@@ -59,6 +59,7 @@ def _deliver(root: Path, name: str, content: bytes, before: Manifest, done: Upgr
         write_whole(path, content)
         done.added.append(name)
         return
+    where = _relative(root, path)  # Not `name`, if the exercise has moved to another lesson.
     try:
         theirs = path.read_bytes()
     except OSError:
@@ -68,14 +69,14 @@ def _deliver(root: Path, name: str, content: bytes, before: Manifest, done: Upgr
         return
     if typed in shipped or name.startswith("docs/"):
         if digest(theirs) not in shipped:  # it has the learner's outputs or notes
-            done.backups[name] = _relative(root, back_up(root, path))
+            done.backups[where] = _relative(root, back_up(root, path))
         write_whole(path, content)
-        done.refreshed.append(name)
+        done.refreshed.append(where)
     elif changes().editions.get(path.stem, 1) > before.editions.get(path.stem, 1):
         done.set_aside[name] = _relative(root, path.rename(_name_for_theirs(path)))
         write_whole(path, content)
     elif newest not in shipped:
-        done.kept.append(name)
+        done.kept.append(where)
 
 
 def _name_for_theirs(path: Path) -> Path:
