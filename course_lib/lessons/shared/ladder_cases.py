@@ -1,4 +1,4 @@
-"""What the exercises of lessons 16 and 17 share: rows to try, and two ways to judge a kernel."""
+"""What the exercises of lessons 15 to 17 share: rows to try, and two ways to judge a kernel."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -35,7 +35,7 @@ def keeps_the_contract(answer: Any, x: Any, values: Any, *_: Any) -> None:
 
 
 def step_exercise(name: str, *budgets: Any, **fields: Any) -> Exercise:
-    """One step, run alone, whose output must equal the `reference`."""
+    """A kernel, or one step run alone, whose output must equal the `reference`."""
     runner = CuteRunner(*budgets)
     return Exercise(name, runner=runner, same=same_tensors, describe=describe_case, **fields)
 
