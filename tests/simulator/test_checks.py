@@ -26,7 +26,7 @@ def verdict(tmp_path, dsl):
         exercise, path = catalog.find(name), tmp_path / f"{name}.py"
         path.write_text(catalog.Mistake("", *swaps).apply(exercise.solution()), encoding="utf-8")
         exercise.runner.prepare()
-        return Judge(exercise, path, tmp_path, lambda case: None).verdict(pictures)
+        return Judge(exercise, path, tmp_path, lambda case: None).verdict(pictures, diagnose=True)
 
     return verdict
 

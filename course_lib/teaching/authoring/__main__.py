@@ -57,7 +57,7 @@ def mutate(
     from course_lib.teaching.authoring import mutation
 
     total: Counter[str] = Counter()
-    with Supervisor(trusted=True) as supervisor:
+    with Supervisor(trusted=True, diagnose=False) as supervisor:
         for exercise in catalog.select(names or ()):
             if exercise.kind == "predict":
                 continue

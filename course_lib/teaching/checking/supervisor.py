@@ -40,10 +40,13 @@ class Supervisor:
     only while the files pass or are `trusted`: a wrong one may have left anything behind. Even a
     right one may have, so a failure stands only if a fresh worker finds it. Two learners never
     share a supervisor.
+
+    Without `diagnose`, a failure is not compared with the listed mistakes, which takes longer
+    than finding it.
     """
 
-    def __init__(self, *, trusted: bool = False) -> None:
-        self._trusted = trusted
+    def __init__(self, *, trusted: bool = False, diagnose: bool = True) -> None:
+        self._trusted, self._diagnose = trusted, diagnose
         self._purpose: tuple[str, int] | None = None
         self._folder = tempfile.TemporaryDirectory(prefix="course-", ignore_cleanup_errors=True)
         self._output = Path(self._folder.name, "output")
@@ -92,10 +95,11 @@ class Supervisor:
     ) -> Result:
         worker = self._worker = self._worker or self._start()
         job = dict(lesson=exercise.lesson, name=exercise.name, path=str(path), scratch=str(scratch))
+        options = dict(pictures=pictures, diagnose=self._diagnose)
         usage = Usage(worker.pid)
         assert worker.stdin
         with contextlib.suppress(OSError):  # a worker that has died is reported below
-            worker.stdin.write(json.dumps(job | {"pictures": pictures}).encode() + b"\n")
+            worker.stdin.write(json.dumps(job | options).encode() + b"\n")
 
         while not (scratch / "answer").exists():
             usage.read()

@@ -74,7 +74,7 @@ class Judge:
         self.spending = self.printed_on_import = ""
         self.share_spent = 0.0  # of its budget, by the case that came nearest
 
-    def verdict(self, pictures: bool) -> Result:
+    def verdict(self, pictures: bool, diagnose: bool) -> Result:
         exercise = self.exercise
         loaded = Outcome.of(self.load)
         if loaded.error:
@@ -90,7 +90,7 @@ class Judge:
             case = smallest_failing(cases, fails, exercise.max_examples)
             if case is not None:
                 trial = next(t for t in reversed(self.trials) if t.case is case and t.fault)
-                return self.explain(trial, pictures)
+                return self.explain(trial, pictures, diagnose)
         if not self.trials:
             raise ValueError(f"{exercise.name} has no cases")
         self.announce("")
@@ -197,7 +197,7 @@ class Judge:
             result.png = png_text(figure)
         return result
 
-    def explain(self, trial: Trial, pictures: bool) -> Result:
+    def explain(self, trial: Trial, pictures: bool, diagnose: bool) -> Result:
         assert trial.fault
         result = self.failure(trial.fault, trial.actual.printed, pictures)
         if (
@@ -223,7 +223,7 @@ class Judge:
             result.evidence = base64.b64encode(
                 Outcome.of(pickle.dumps, evidence).value or b""
             ).decode()
-        if not self.runner.spent():
+        if diagnose and not self.runner.spent():
             # Should time run out while the mistakes are tried, this verdict stands.
             (self.scratch / "verdict").write_text(json.dumps(asdict(result)))
             result.likely = self.matching_mistakes(trial)

@@ -79,7 +79,8 @@ def _judge(job: dict[str, Any]) -> dict[str, Any]:
                 if exercise.kind == "predict":
                     result = prediction.verdict(exercise, path)
                 else:
-                    result = Judge(exercise, path, scratch, announce).verdict(job["pictures"])
+                    judge = Judge(exercise, path, scratch, announce)
+                    result = judge.verdict(job["pictures"], job["diagnose"])
         except Exception:
             message = f"The checker itself failed; try `course doctor`.\n{traceback.format_exc()}"
             result = Result(exercise.name, "failed", message, stopped=True)
