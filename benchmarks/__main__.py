@@ -9,14 +9,13 @@ import torch
 from rich.console import Console
 from rich.markdown import Markdown
 
-from benchmarks.knn import suite as knn
 from benchmarks.topk import page, race, suites, tables
 from benchmarks.topk.cases import CASES, DTYPES, Case
 from benchmarks.topk.peers import PEERS
 from benchmarks.topk.processes import side_by_side
 from course_lib.topk.arguments import BACKENDS
 
-NAMES = ["race", *suites.SUITES, "knn"]
+NAMES = ["race", *suites.SUITES, *page.OWN_RACES]
 WARM_UP_SECONDS = 600
 
 
@@ -71,8 +70,8 @@ def main(arguments: list[str] | None = None) -> int:
         side_by_side(suites.warm_up_tasks(others, options.backend), WARM_UP_SECONDS)
         if "race" in options.suites:
             side_by_side(race.warm_up_tasks(contenders, options.cases), WARM_UP_SECONDS)
-        if "knn" in options.suites:
-            side_by_side(knn.warm_up_tasks(), WARM_UP_SECONDS)
+        own = [module for name, module in page.OWN_RACES.items() if name in options.suites]
+        side_by_side([task for module in own for task in module.warm_up_tasks()], WARM_UP_SECONDS)
     if options.warm_up == "only":
         return 0
 
@@ -82,9 +81,9 @@ def main(arguments: list[str] | None = None) -> int:
         if name == "race":
             page.save(record := race.run(contenders, options.cases), path)
             report = f"{tables.race_cases(record)}\n\n{tables.race_summary(record)}"
-        elif name == "knn":
-            page.save(record := knn.run(), path)
-            report = knn.report(record)
+        elif module := page.OWN_RACES.get(name):
+            page.save(record := module.run(), path)
+            report = module.report(record)
         else:
             page.save(record := suites.run(name, options.backend), path)
             report = tables.suite_report(name, record)

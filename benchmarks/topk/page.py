@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from benchmarks import varlen
 from benchmarks.knn import suite as knn
 from benchmarks.topk import tables
 from benchmarks.topk.suites import SUITES
@@ -13,6 +14,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
 README = PAGE.parents[1] / "README.md"
 RESULTS = Path(__file__).parents[1] / "results"
 PLOT = "roofline.png"
+OWN_RACES = {"varlen": varlen, "knn": knn}  # each module has `warm_up_tasks`, `run` and `report`
 
 
 def save(record: dict[str, Any], path: Path) -> None:
@@ -39,15 +41,16 @@ def sections(results: Path) -> dict[str, str]:
     for name in SUITES:
         if (path := results / f"{name}.json").exists():
             found[name] = tables.suite_report(name, load(path))
-    if (path := results / "knn.json").exists():
-        found["knn"] = knn.report(load(path))
+    for name, module in OWN_RACES.items():
+        if (path := results / f"{name}.json").exists():
+            found[name] = module.report(load(path))
     return found
 
 
 def filled(page: str, results: Path) -> str:
     """`page` with each of our marked regions rewritten. The rest is left as it is."""
     found = sections(results)
-    for name in ("headline", "race", "roofline", "race-cases", "race-triton", *SUITES, "knn"):
+    for name in ("headline", "race", "roofline", "race-cases", "race-triton", *SUITES, *OWN_RACES):
         start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
         text = f"{start}\n\n{found.get(name, 'No measurement is stored.')}\n\n{end}"
         page = text.join(re.split(f"{start}.*?{end}", page, flags=re.DOTALL))

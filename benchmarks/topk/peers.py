@@ -131,13 +131,13 @@ def flashinfer_sampled(case: Case, sort: bool) -> Runner | None:
     return indices_only(lambda x, out: run(x, zeros, lengths, zeros, out), case, sort)
 
 
-def flashinfer_gvr2(case: Case, sort: bool) -> Runner | None:
+def flashinfer_gvr2(case: Case, sort: bool, lengths: Tensor | None = None) -> Runner | None:
     """GVR V2 without hints. Its public API admits only Blackwell and k of 512, 1024 or 2048."""
     if case.dtype != "fp32" or case.row_bytes % 16 or not 1024 <= case.n <= 1 << 20:
         return None
     from flashinfer.topk_varlen.kernels.gvr2_topk_host import run_varlen
 
-    lengths = per_row(case, case.n)
+    lengths = per_row(case, case.n) if lengths is None else lengths
     return indices_only(
         lambda x, out: run_varlen(x, None, lengths, out, top_k=case.k, max_seq_len=case.n),
         case,
@@ -145,14 +145,16 @@ def flashinfer_gvr2(case: Case, sort: bool) -> Runner | None:
     )
 
 
-def sglang_v2(case: Case, sort: bool) -> Runner | None:
+def sglang_v2(
+    case: Case, sort: bool, lengths: Tensor | None = None, ragged: bool = False
+) -> Runner | None:
     """The DeepSeek-V4 indexer kernel; only its ragged (one block a row) entry takes bf16."""
     if case.k > 2048 or case.row_bytes % 16:
         return None
     from sglang.kernels.ops.attention.dsv4 import topk
 
-    zeros, lengths = per_row(case, 0), per_row(case, case.n)
-    plan = topk.plan_topk_v2(lengths) if case.dtype == "fp32" else None
+    zeros, lengths = per_row(case, 0), per_row(case, case.n) if lengths is None else lengths
+    plan = topk.plan_topk_v2(lengths) if case.dtype == "fp32" and not ragged else None
 
     def launch(x: Tensor, out: Tensor) -> None:
         if plan is None:

@@ -1,4 +1,4 @@
-"""`sample` and `topk_varlen`, beside the torch calls that they replace."""
+"""`sample`, beside the torch calls that it replaces."""
 
 import itertools
 from collections.abc import Callable
@@ -10,10 +10,9 @@ from torch import Tensor
 
 from benchmarks.topk.trials import VOCABULARY, Trial
 from course_lib.teaching import stopwatch
-from course_lib.topk import explain_sample, explain_varlen, sample, topk, topk_varlen
+from course_lib.topk import explain_sample, sample
 from course_lib.topk.sampling import reference
 from course_lib.topk.sampling.settings import Settings
-from course_lib.topk.varlen import by_masking
 
 TEMPERATURE = 0.8
 SPREAD = 3  # of normal logits: about that of a language model's
@@ -23,11 +22,10 @@ SPREAD = 3  # of normal logits: about that of a language model's
 class Job(Trial):
     top_p: float = 1.0
     eager: bool = False  # with no graph, and another row count on each call
-    whole: bool = False  # every window is its whole row
 
     @property
     def name(self) -> str:
-        words = [f"p{self.top_p}"] * (self.top_p < 1) + ["whole rows"] * self.whole
+        words = [f"p{self.top_p}"] * (self.top_p < 1)
         return " ".join([super().name, *words, *["eager"] * self.eager])
 
 
@@ -43,12 +41,6 @@ def draws() -> list[Job]:
     jobs = [Job("sample", rows, n, k, dtype, top_p=p) for rows, (n, dtype), k, p in cases]
     real = [Job("sample", 32, VOCABULARY, k, kind="gpt2", top_p=0.95) for k in (50, 0)]
     return [*jobs, *real, *(replace(job, eager=True) for job in real)]
-
-
-def windows() -> list[Job]:
-    shapes = [(4, 65536, 2048), (128, 32768, 2048), (2048, 8192, 512), (1024, 131072, 2048)]
-    jobs = [Job("varlen", *shape) for shape in shapes]
-    return [*jobs, *(replace(job, whole=True) for job in jobs), replace(jobs[1], eager=True)]
 
 
 def time_us(job: Job, call: Callable[[Tensor], Any], x: Tensor) -> float:
@@ -84,30 +76,7 @@ def measure_draw(job: Job, backend: str | None) -> dict[str, Any]:
     }
 
 
-def measure_windows(job: Job, backend: str | None) -> dict[str, Any]:
-    """The baseline masks with -inf for `torch.topk`. On whole rows it is our own `topk`."""
-    x, columns = job.input(), torch.arange(job.n, device="cuda")
-    shortest, seeded = job.n if job.whole else job.n // 8, torch.Generator().manual_seed(0)
-    lengths = torch.randint(shortest, job.n + 1, (job.rows,), generator=seeded).int().cuda()
-
-    def masked(x: Tensor) -> Any:
-        return x.masked_fill(columns >= lengths[: len(x), None], -torch.inf).topk(job.k)
-
-    expected = by_masking(x, job.k, lengths, None, True)
-    right = all(map(torch.equal, topk_varlen(x, job.k, lengths), expected))
-    return {
-        "ours": time_us(job, lambda x: topk_varlen(x, job.k, lengths[: len(x)]), x),
-        "baseline": time_us(job, (lambda x: topk(x, job.k)) if job.whole else masked, x),
-        "kernel": explain_varlen(x, job.k).kernel,
-        "problem": "" if right else "not the answer of the masked copy",
-    }
-
-
 def warm_up(job: Job) -> None:
     x = job.input()
     for rows in range(job.rows // 2, job.rows + 1) if job.eager else [job.rows]:
-        if job.group == "sample":
-            sample(x[:rows], top_k=job.k)
-        else:
-            topk_varlen(x[:rows], job.k, torch.ones(rows, dtype=torch.int32, device=x.device))
-            topk(x[:rows], job.k)
+        sample(x[:rows], top_k=job.k)

@@ -122,7 +122,6 @@ SUITES = {
     "eager": Suite(trials.small, eagerly),
     "calls": Suite(calls.trials, calls.measure),
     "sample": Suite(serving.draws, serving.measure_draw, baseline="torch calls"),
-    "varlen": Suite(serving.windows, serving.measure_windows, baseline="baseline"),
     "memory": Suite(trials.memory, extra_memory, "MB", baseline="allowance"),
     "compile": Suite(trials.first_calls, None, "s", "later process", "empty cache"),
     "ragged": Suite(trials.ragged, ragged, baseline="loop over torch.topk"),
