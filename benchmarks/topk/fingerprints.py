@@ -11,8 +11,8 @@ import course_lib.topk
 
 PACKAGE = Path(course_lib.topk.__file__).parent
 PARTS = {
-    "CuTe kernels": ["cute_backend", "cute_helpers", "formats.py", "ranges.py"],
-    "Triton kernels": ["triton_backend", "triton_helpers", "ranges.py"],
+    "CuTe kernels": ["cute_backend", "cute_helpers", "formats.py", "integers.py", "ranges.py"],
+    "Triton kernels": ["triton_backend", "triton_helpers", "integers.py", "ranges.py"],
     "kernels of sample": ["sampling"],
     "kernels of knn": ["neighbours", "cute_helpers/keys.py"],
     "code that launches them": [

@@ -14,9 +14,10 @@ import math
 from typing import NamedTuple
 
 from course_lib.topk.formats import Order
+from course_lib.topk.integers import ceil_div, next_power_of_2
 
 from . import sizing, tuning
-from .sizing import H100, Card, ceil_div, next_power_of_2
+from .sizing import H100, Card
 from .tuning import GROUP_VECTORS, LARGE_BLOCK, POP_VECTORS, TILE_VECTORS, USUAL_BLOCK
 from .variants import WARP, Lanes, LanesTuning, Maxima, Select, SelectTuning, Variant
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from course_lib.topk.formats import VECTOR_BYTES, Order
+from course_lib.topk.integers import ceil_div, log2, next_power_of_2
 
 from . import estimate, tuning
 from .tuning import (
@@ -13,7 +14,7 @@ from .tuning import (
     TILE_VECTORS,
     USUAL_BLOCK,
 )
-from .variants import LINE_BYTES, WARP, Select, log2
+from .variants import LINE_BYTES, WARP, Select
 
 SM_THREADS = 1024  # that fit in an SM at 64 registers each
 DRIVER_BYTES = 1024  # of shared memory, which the driver keeps for each block
@@ -40,15 +41,6 @@ class Card(NamedTuple):
 
 
 H100 = Card("sm_90a", 132, clusters=True, shared_bytes=228 * 1024)
-
-
-def ceil_div(a: int, b: int) -> int:
-    return -(-a // b)
-
-
-def next_power_of_2(n: int) -> int:
-    """The least power of two that is at least `n`."""
-    return 1 << max(0, n - 1).bit_length()
 
 
 def tiles_of(vectors: int, team: Select) -> int:

@@ -11,11 +11,6 @@ WORDS = 4  # 32-bit words in a vector
 LINE_BYTES = 128  # in a cache line
 
 
-def log2(n: int) -> int:
-    """Rounded down."""
-    return n.bit_length() - 1
-
-
 class Varlen(NamedTuple):
     """Makes a kernel read only a window of each row. See `kernels/varlen.py`."""
 

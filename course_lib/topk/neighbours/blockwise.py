@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from course_lib.topk.api import topk
+from course_lib.topk.integers import ceil_div
 
-from .plan import allowance, ceil_div
+from .plan import allowance
 from .variant import SMALLEST_NORM
 
 LEAST_WORKSPACE = 4 << 20  # bytes: smaller blocks would spend their time on launches

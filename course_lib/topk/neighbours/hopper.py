@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 
 from course_lib.topk.api import topk
+from course_lib.topk.integers import ceil_div
 from course_lib.topk.torch_compat import address_of, allocator, stream_finder
 
 from .kernels import filter, finish, sample
-from .plan import Plan, ceil_div, strip_length
+from .plan import Plan, strip_length
 from .variant import HARMLESS_TIES, QUAD, TILE_N, Variant
 
 Kernels = Callable[[Any, Variant], Callable[..., None]]  # compiles a module's `launch`

@@ -8,6 +8,7 @@ import functools
 import math
 from typing import NamedTuple
 
+from course_lib.topk.integers import ceil_div
 from course_lib.topk.neighbours.variant import (
     HARMLESS_TIES,
     MMA_M,
@@ -55,10 +56,6 @@ class Plan(NamedTuple):
     sample_splits: int  # CTAs that share the sample, for one tile of queries
     splits: int  # and the corpus
     lead_splits: int  # the same for a first tile of queries that goes ahead. 0 if none does
-
-
-def ceil_div(a: int, b: int) -> int:
-    return -(-a // b)
 
 
 def allowance(q: int, k: int, corpus_bytes: int) -> int:

@@ -9,8 +9,8 @@ from __future__ import annotations
 import triton
 import triton.language as tl
 
+from course_lib.topk.integers import ceil_div
 from course_lib.topk.triton_backend.rows import Rows, View, band_and_tile, band_for, load_keys
-from course_lib.topk.triton_backend.schedule import ceil_div
 
 TILE = 4096
 WARPS = 4

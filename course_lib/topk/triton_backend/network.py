@@ -5,9 +5,10 @@ from __future__ import annotations
 import triton
 import triton.language as tl
 
+from course_lib.topk.integers import next_power_of_2
 from course_lib.topk.triton_backend.output import Output, write_ranked
 from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys
-from course_lib.topk.triton_backend.schedule import Grid, next_power_of_2
+from course_lib.topk.triton_backend.schedule import Grid
 from course_lib.topk.triton_helpers import (
     bitonic_sort,
     bitonic_topk,

@@ -9,6 +9,7 @@ from types import ModuleType
 from torch import Tensor
 
 from course_lib.interop.triton_device import takes_cpu_tensors
+from course_lib.topk.integers import next_power_of_2
 from course_lib.topk.launching import Plan
 from course_lib.topk.triton_backend import (
     long_sort,
@@ -23,7 +24,7 @@ from course_lib.topk.triton_backend.output import Output, new_output, write_in_o
 from course_lib.topk.triton_backend.packing import packed
 from course_lib.topk.triton_backend.replay import replay
 from course_lib.topk.triton_backend.rows import FEW_ROWS, Rows, rows_of
-from course_lib.topk.triton_backend.schedule import Buffer, Schedule, next_power_of_2
+from course_lib.topk.triton_backend.schedule import Buffer, Schedule
 
 SHORT_ROW = 256  # one warp's network takes this many positions faster than a selection could
 ONE_LAUNCH = 2048  # a few rows of this many narrow keys are sorted sooner than a launch is made

@@ -9,9 +9,10 @@ from __future__ import annotations
 import triton
 import triton.language as tl
 
+from course_lib.topk.integers import next_power_of_2
 from course_lib.topk.triton_backend.output import Output, offset_of
 from course_lib.topk.triton_backend.rows import Rows, View, address, index_at, load_keys
-from course_lib.topk.triton_backend.schedule import Buffer, Grid, next_power_of_2
+from course_lib.topk.triton_backend.schedule import Buffer, Grid
 from course_lib.topk.triton_helpers import compact, find_threshold, store_best
 
 LONGEST_ROW = 16384

@@ -12,11 +12,12 @@ import torch
 import triton
 import triton.language as tl
 
+from course_lib.topk.integers import ceil_div
 from course_lib.topk.triton_backend.compaction import store_winners, tally
 from course_lib.topk.triton_backend.counting import count_bytes
 from course_lib.topk.triton_backend.output import Output
 from course_lib.topk.triton_backend.rows import Rows, View, index_at, load_keys, row_and_part
-from course_lib.topk.triton_backend.schedule import Buffer, Grid, ceil_div
+from course_lib.topk.triton_backend.schedule import Buffer, Grid
 from course_lib.topk.triton_helpers import digit_of, key_type, lowest, pivot_digit
 
 TILE = 1024

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from course_lib.interop.readonly import ConstTensorWrapper
+from course_lib.topk.integers import ceil_div
 from course_lib.topk.ranges import Sizes
 
 OPTIONS = {"enable_fp_fusion": False}  # there is nothing to fuse, but Triton 3.9 warns unless told
@@ -37,15 +38,6 @@ class Size(int):
 def exact(number: int, sizes: Sizes) -> int:
     """What a number is in the call with these sizes."""
     return sizes[number.place] if type(number) is Size else number
-
-
-def ceil_div(a: int, b: int) -> int:
-    """Like the next, this is ten times as quick as Triton's, which must work in kernels too."""
-    return -(-a // b)
-
-
-def next_power_of_2(n: int) -> int:
-    return 1 << (n - 1).bit_length()
 
 
 @dataclass(frozen=True, eq=False)

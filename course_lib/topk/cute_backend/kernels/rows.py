@@ -9,7 +9,8 @@ from cutlass import AddressSpace, Boolean, Int16, Int32, Int64
 from ...cute_helpers import bits_of, highest_bit, index_in, key_in, key_of, pack
 from ...cute_helpers.words import pinned, plain
 from ...formats import VECTOR_BYTES, Order
-from ..variants import WORDS, log2
+from ...integers import log2
+from ..variants import WORDS
 
 
 def score_type(order: Order) -> Any:

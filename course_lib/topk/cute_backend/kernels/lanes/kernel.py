@@ -14,7 +14,8 @@ from ....cute_helpers.keys import best_of
 from ....cute_helpers.threads import thread, wait_for_input
 from ....cute_helpers.words import HIGH_HALVES, LOW_HALVES, elements, prmt
 from ....formats import VECTOR_BYTES
-from ...variants import WORDS, Lanes, log2
+from ....integers import log2
+from ...variants import WORDS, Lanes
 from ..rows import Row, answer_of, edge_column, load_tile, matrix, row_of, score_type, write
 from ..varlen import Windows, index_type, scores_of, windows_at, write_padding
 from .packed import choose, keys_of, true_place

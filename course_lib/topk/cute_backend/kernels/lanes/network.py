@@ -9,7 +9,7 @@ from cutlass import Boolean, Int32
 
 from ....cute_helpers import shuffle_xor
 from ....cute_helpers.threads import lane
-from ...variants import log2
+from ....integers import log2
 
 
 def exchange(a: Int32, b: Int32) -> list[Int32]:

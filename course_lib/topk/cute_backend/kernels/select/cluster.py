@@ -11,7 +11,8 @@ from cutlass import Int32, Int64
 from ....cute_helpers import cluster_arrive
 from ....cute_helpers.threads import lane, thread
 from ....formats import VECTOR_BYTES
-from ...variants import Select, log2
+from ....integers import log2
+from ...variants import Select
 from .storage import Shared
 from .team import block_in_team, sync_block
 

@@ -14,8 +14,9 @@ from cutlass import Int32, Int64, Uint32
 
 from ....cute_helpers import atomic_add, floor_of, highest_bit, key_in, pack
 from ....cute_helpers.threads import thread
+from ....integers import log2
 from ...tuning import CROWDED_BIN, CROWDED_BIN_OF_CLUSTER, RIVALS
-from ...variants import Select, log2
+from ...variants import Select
 from ..rows import Row
 from . import cluster
 from .storage import Shared

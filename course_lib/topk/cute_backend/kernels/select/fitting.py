@@ -6,9 +6,10 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Float32, Int32
 
+from ....integers import log2
 from ... import estimate
 from ...tuning import DEEPEST_SHARE, SPARE_SURVIVORS
-from ...variants import Select, SelectTuning, log2
+from ...variants import Select, SelectTuning
 from ..rows import Answer, Row
 from ..varlen import write_padding
 from .team import thread_in_team

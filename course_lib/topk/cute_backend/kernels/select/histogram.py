@@ -9,7 +9,8 @@ from cutlass import Int32, Int64, Uint32
 
 from ....cute_helpers import highest_bit, read_remote, warp_min, warp_sum
 from ....cute_helpers.threads import exclusive_scan, lane, thread, warp
-from ...variants import WARP, WORDS, Select, log2
+from ....integers import log2
+from ...variants import WARP, WORDS, Select
 from .storage import Shared
 from .team import sync_block, team_number
 

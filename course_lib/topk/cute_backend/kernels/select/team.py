@@ -6,7 +6,8 @@ from cutlass import Int32
 
 from ....cute_helpers import warp_max, warp_sum
 from ....cute_helpers.threads import exclusive_scan, lane, thread, warp
-from ...variants import WARP, Select, log2
+from ....integers import log2
+from ...variants import WARP, Select
 from .storage import Shared
 
 

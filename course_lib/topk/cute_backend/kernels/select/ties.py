@@ -12,8 +12,9 @@ from cutlass import Boolean, Int32, Int64
 
 from ....cute_helpers import atomic_add, key_of
 from ....cute_helpers.threads import thread
+from ....integers import log2
 from ...tuning import HISTOGRAM_BINS, RAREST_TIES, RIVALS
-from ...variants import Select, log2
+from ...variants import Select
 from ..rows import Answer, Row, write
 from . import cluster, slices
 from .storage import Shared

@@ -14,8 +14,9 @@ from cutlass.cute.nvgpu import cpasync
 
 from ....cute_helpers.threads import thread
 from ....cute_helpers.words import plain
+from ....integers import log2
 from ...tuning import GROUP_VECTORS, PIECE_VECTORS, RUN_VECTORS
-from ...variants import Select, log2
+from ...variants import Select
 from ..rows import Row, body_of
 from .storage import Shared
 from .team import thread_in_team
