@@ -40,7 +40,7 @@ def launch_add_bias(mX: cute.Tensor, mBias: cute.Tensor, mY: cute.Tensor, stream
 
 def add_bias(x: torch.Tensor, bias: torch.Tensor, y: torch.Tensor) -> None:
     """`y = x + bias`, on PyTorch's current stream. What it compiles, it keeps in `compiled`."""
-    tensors = [from_dlpack(tensor).mark_layout_dynamic() for tensor in (x, bias, y)]
+    tensors = [from_dlpack(t).mark_layout_dynamic(leading_dim=t.ndim - 1) for t in (x, bias, y)]
     stream = CUstream(torch.cuda.current_stream().cuda_stream)
     if x.dtype not in compiled:
         compiled[x.dtype] = cute.compile(launch_add_bias, *tensors, stream)

@@ -73,9 +73,9 @@ EXERCISES = [
             "The kernel's docstring says what each block does. How many does a matrix need?",
             "`mark_layout_dynamic()` makes shapes and strides run-time values. The dtype stays "
             "fixed, so it is the key under which to keep what `cute.compile` returns.",
-            "Wrap each tensor with `from_dlpack(t).mark_layout_dynamic()`. If `x.dtype` is not "
-            "in `compiled`, store `cute.compile(launch_add_bias, *tensors, stream)` there. "
-            "Then call it with `*tensors, stream`.",
+            "Wrap each tensor with `from_dlpack(t).mark_layout_dynamic(leading_dim=t.ndim - 1)`. "
+            "If `x.dtype` is not in `compiled`, store `cute.compile(launch_add_bias, *tensors, "
+            "stream)` there. Then call it with `*tensors, stream`.",
         ),
         why="""
             A compiled launcher serves every call that agrees with its examples on all that was
@@ -87,7 +87,7 @@ EXERCISES = [
         mistakes=[
             Mistake(
                 "The layouts are static, so the kernel keeps the shapes of its first call.",
-                (".mark_layout_dynamic()", ""),
+                (".mark_layout_dynamic(leading_dim=t.ndim - 1)", ""),
             ),
             Mistake(
                 "A direct call traces the launcher every time. Keep what `cute.compile` gives.",

@@ -37,7 +37,8 @@ LESSON = Lesson(
             title="Size the two kernels",
             statement="""
                 A row has n = 1,000 scores, and k = 3. `sizes_for` gives K = 4 and GROUP = 16.
-                The second look lays the chosen groups end to end, in the order given.
+                The second look lays the chosen groups end to end, in the order given, in one tile.
+                The questions call a position in that tile a "lane".
             """,
             answer=f"{HOME}.sizes:worked_example",
             hints=(
