@@ -3,8 +3,7 @@
 A compiled launcher serves every call that agrees with its examples on all that was
 static. With dynamic layouts that leaves the dtype, the number of modes, and which
 of them has stride 1. The grid is worked out afresh at each call, by the compiled
-launcher. Make sure that your `launch` has `stream=stream`: the simulator has only
-one queue, so the check cannot tell.
+launcher.
 """
 
 from typing import Any

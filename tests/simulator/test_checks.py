@@ -84,6 +84,19 @@ def test_a_fault_inside_a_library_step_points_at_the_learners_call(verdict):
     assert result.status == "failed" and "through_me = warp_scan(count)" in result.traceback
 
 
+@pytest.mark.parametrize("name", ["launch_it_yourself", "relu_by_tma"])  # plain, and jit
+def test_a_launch_that_ignores_its_stream_fails(verdict, name):
+    result = verdict(name, (", stream=stream", ""))
+    assert result.status == "failed" and "default stream" in result.message
+
+
+def test_a_proxy_fence_before_the_stores_is_as_bad_as_none(verdict):
+    fence = '    cute.arch.fence_proxy("async.shared", space="cta")\n'
+    wait = "    cute.arch.mbarrier_wait(full, 0)\n"
+    result = verdict("relu_by_tma", (fence, ""), (wait, wait + fence))
+    assert result.status == "failed" and "no proxy fence" in result.message
+
+
 def test_a_mistyped_name_is_shown_at_its_line(verdict):
     result = verdict("mask_low_scores", ("arch.thread_idx", "arch.thread_id"))
     assert "thread_id" in result.message and "thread_id()" in result.traceback

@@ -81,8 +81,7 @@ EXERCISES = [
             A compiled launcher serves every call that agrees with its examples on all that was
             static. With dynamic layouts that leaves the dtype, the number of modes, and which
             of them has stride 1. The grid is worked out afresh at each call, by the compiled
-            launcher. Make sure that your `launch` has `stream=stream`: the simulator has only
-            one queue, so the check cannot tell.
+            launcher.
         """,
         mistakes=[
             Mistake(
@@ -92,6 +91,10 @@ EXERCISES = [
             Mistake(
                 "A direct call traces the launcher every time. Keep what `cute.compile` gives.",
                 ("    compiled[x.dtype](*tensors", "    launch_add_bias(*tensors"),
+            ),
+            Mistake(
+                "The launcher is given a stream, and must pass it on to `launch`.",
+                (", stream=stream", ""),
             ),
             Mistake(
                 "The last, partly filled run of columns needs a block too: round up.",

@@ -17,10 +17,6 @@ ONLY_TMA = compiled_to(
     "Threads of this kernel load or store global memory themselves. Leave both to TMA.",
     present=False,
 )
-FENCED = compiled_to(
-    r"fence\.proxy\.async",
-    "TMA may miss what threads have stored in shared memory: they need `fence_proxy` after it.",
-)
 ON_WGMMA = compiled_to(r"wgmma\.mma_async", "This kernel has no `wgmma`: use `start_products`.")
 SAME_PARITY = ("mbarrier_wait(full, step % 2)", "mbarrier_wait(full, 0)")
 NO_WAIT = (
@@ -70,7 +66,7 @@ LESSON = Lesson(
         ),
         gemm_exercise(
             "relu_by_tma",
-            runner=TmaRunner(ONLY_TMA, FENCED),
+            runner=TmaRunner(ONLY_TMA),
             title="There and back by TMA",
             statement="""
                 Write `tma_relu`, and a kernel for it to launch on `stream`. A CTA loads a box by

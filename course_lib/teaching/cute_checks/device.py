@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pkgutil
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from course_lib.teaching.cute_checks.arguments import Scratch, outputs
@@ -17,6 +18,13 @@ def gpu_runs_dsl(capability: tuple[int, int] = (8, 0)) -> bool:
     import torch
 
     return torch.cuda.get_device_capability() >= capability
+
+
+def off_the_default_stream() -> AbstractContextManager[object]:
+    """Make another stream the current one. With no GPU, the simulator's stand-in is one already."""
+    import torch
+
+    return torch.cuda.stream(torch.cuda.Stream()) if torch.cuda.is_available() else nullcontext()
 
 
 def on_gpu(function: Any, *args: Any) -> Callable[..., None]:

@@ -65,8 +65,10 @@ class CuteRunner(Runner):
         budgets = [budget for budget in (*self.budgets, exercise.budget) if budget]
 
         def launch(*args: Any, warm_up: bool = False) -> Any:
-            with _in_the_learners_terms(inspect.unwrap(function).__code__.co_filename):
+            file = inspect.unwrap(function).__code__.co_filename
+            with _in_the_learners_terms(file), device.off_the_default_stream():
                 run, result = _simulate(_launcher(function), args, bool(budgets), self.patience)
+            _check_streams(function, run)
             for budget in () if warm_up else budgets:
                 charge(budget, run, case)  # type: ignore[arg-type]
             return result
@@ -175,6 +177,19 @@ def _simulate(function: Any, args: Case, trace: bool, patience: float) -> tuple[
                 picture=(lambda: _draw(attempt()[0])) if len(missing) < run.lengths[name] else None,
             )
     return run, outputs(args, made, run.result)
+
+
+def _check_streams(function: Any, run: Run) -> None:
+    """Only a `@cute.jit` launcher that is given no stream may use the default one."""
+    from course_lib.teaching.simulator.dsl.capture import decorator_of
+
+    has_one = not decorator_of(function) or "stream" in inspect.signature(function).parameters
+    if has_one and (stray := [launch.kernel for launch in run.launches if not launch.stream]):
+        raise Failed(
+            f"`{stray[0]}` was launched on the default stream, where it may overtake the work that "
+            "makes its input. Give `launch` PyTorch's current one, as `stream=stream`.",
+            kind="default stream",
+        )
 
 
 def _failure(fault: KernelFault) -> Failed:

@@ -44,8 +44,12 @@ def lend_a_stream() -> None:
     """Launchers ask torch for its CUDA stream, and wait for it. With no GPU, torch would raise."""
     cuda: Any = import_module("torch").cuda
     if not cuda.is_available():
-        stream = SimpleNamespace(cuda_stream=0, synchronize=lambda: None)
-        cuda.current_stream = cuda.default_stream = lambda device=None: stream
+        # The two differ, so that a launch which ignores the current stream can be told apart.
+        default, current = (
+            SimpleNamespace(cuda_stream=n, synchronize=lambda: None) for n in (0, 8)
+        )
+        cuda.default_stream = lambda device=None: default
+        cuda.current_stream = lambda device=None: current
         cuda.synchronize = lambda device=None: None
 
 

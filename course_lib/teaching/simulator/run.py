@@ -60,6 +60,7 @@ class Launched:
     block: Triple
     cluster: Triple
     dependent: bool  # It may start before the launch before it ends.
+    stream: int = field(repr=False)  # 0 is the default stream.
     record: Record = field(repr=False)
     entry: str = field(repr=False)  # The compiler's name for the kernel.
     ptx: str = field(repr=False)

@@ -76,7 +76,7 @@ class Session:
         def note(record: ptx.Record) -> None:
             arrays = {array.name: array.size // array.itemsize for array in launch.shared_arrays}
             record.lengths = arrays | record.lengths  # The machine lists only those that were used.
-            shape = launch.grid, launch.block, launch.cluster, launch.dependent
+            shape = launch.grid, launch.block, launch.cluster, launch.dependent, launch.stream
             code = launch.entry, launch.ptx, cubin
             self.run.launches.append(Launched(name or launch.entry, *shape, record, *code))
 

@@ -137,7 +137,7 @@ def test_tma_loads_a_box_and_stores_it():
 
 def test_every_thread_may_ask_for_the_same_bulk_store():
     body = """
-    st.shared.u32 [%st], %t; bar.sync 0; and.b32 %i, %t, {}; add.u32 %a, %s, %i;
+    st.shared.u32 [%st], %t; fence.proxy.async; bar.sync 0; and.b32 %i, %t, {}; add.u32 %a, %s, %i;
     cp.async.bulk.global.shared::cta.bulk_group [%y], [%a], 128;  // !
     cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;
     """
@@ -148,6 +148,7 @@ def test_every_thread_may_ask_for_the_same_bulk_store():
 PRODUCT = """
     mad.lo.u32 %a, %t, 16, %s; mov.b32 %v, 0x3C003C00;
     st.shared.v4.b32 [%a], {%v, %v, %v, %v};  // !
+    fence.proxy.async.shared::cta;  // proxy
     bar.sync 0;  // filled
     shr.u32 %i, %s, 4; cvt.u64.u32 %d0, %i; or.b64 %d0, %d0, 0x1000080000; wgmma.fence.sync.aligned;
     wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0,%f1,%f2,%f3}, %d0,%d0, 0, 1,1, 0,0; // !
@@ -164,6 +165,17 @@ def test_a_product_holds_its_registers_and_operands_until_it_is_waited_for():
         assert_found(Fault.NOT_WAITED_FOR, PRODUCT + rest + store, threads=128)
     assert_found(Fault.RACE, without(PRODUCT, "filled") + DONE, threads=128)
     assert fault_of(PRODUCT, threads=96).kind in (Fault.DEADLOCK, Fault.DIVERGENT)
+
+
+def test_tma_and_wgmma_see_a_threads_store_only_after_a_proxy_fence():
+    fence, store = "fence.proxy.async;\n", "st.shared.u32 [%st], %t;  // !\n"
+    copy = """bar.sync 0; @%p cp.async.bulk.global.shared::cta.bulk_group [%y], [%s], 128;  // !
+    cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;
+    """
+    assert_gives(range(32), store + fence + copy)
+    for before in store, fence + store, store + "fence.proxy.async.global;\n":
+        assert_found(Fault.RACE, before + copy)
+    assert_found(Fault.RACE, without(PRODUCT, "proxy") + DONE, threads=128)
 
 
 def test_fragments_loaded_ahead_of_a_copy_are_a_fault_only_if_multiplied():

@@ -50,7 +50,7 @@ def compiled_once_a_shape(function: Any) -> Callable[..., None]:
     compiled: dict[str, Any] = {}
 
     def launch(*args: Any) -> None:
-        given = for_dsl(function, args, stream=0)
+        given = for_dsl(function, args, torch.cuda.current_stream().cuda_stream)
         variable = at_run_time(function, given)
         fixed = [value for name, value in given.items() if name not in variable]
         if (key := repr([_kind(args), fixed])) not in compiled:

@@ -25,7 +25,7 @@ from .cache import Program
 # An H100's SMs, compute capability, and shared memory for an SM and for a block.
 SMS = 132
 DEVICE_ATTRIBUTES = {16: SMS, 75: 9, 76: 0, 81: SM_SHARED_BYTES, 97: SM_SHARED_BYTES - 1024}
-LAUNCH_CONFIG = struct.Struct("<3I3IQ8xQI")  # grid, block, shared bytes, attributes, their number
+LAUNCH_CONFIG = struct.Struct("<3I3I3QI")  # grid, block, shared bytes, stream, attributes, how many
 ATTRIBUTE = struct.Struct("<I4x3I52x")  # which, and its value
 CLUSTER_DIMENSION, PROGRAMMATIC_SERIALIZATION = 4, 6
 # By their numbers in CUtensorMapDataType.
@@ -146,7 +146,7 @@ class Runtime:
         c_void_p.from_address(out).value = len(self.entries)
 
     def cudaLaunchKernelEx(self, config: int, handle: int, arguments: int) -> None:
-        *extents, shared_bytes, first, count = LAUNCH_CONFIG.unpack(
+        *extents, shared_bytes, stream, first, count = LAUNCH_CONFIG.unpack(
             ctypes.string_at(config, LAUNCH_CONFIG.size)
         )
         listed = ATTRIBUTE.iter_unpack(ctypes.string_at(first, count * ATTRIBUTE.size))
@@ -166,6 +166,7 @@ class Runtime:
             cluster=attributes.get(CLUSTER_DIMENSION, (1, 1, 1)),
             shared_bytes=shared_bytes,
             dependent=bool(attributes.get(PROGRAMMATIC_SERIALIZATION, (0,))[0]),
+            stream=stream,
             shared_arrays=kernel.arrays if arrays_fit else (),
             shared_names=kernel.users if arrays_fit else {},
         )

@@ -78,6 +78,7 @@ class Launch:
     cluster: Triple = (1, 1, 1)
     shared_bytes: int = 0  # Dynamic shared memory. The PTX declares the static part.
     dependent: bool = False  # It may start before the launch before it ends.
+    stream: int = 0  # Only recorded: launches run one after another, whatever their streams.
     # The compiler chose what each thread does, as Triton's does, and may give several the same job.
     replicated: bool = False
     may_read_gaps: bool = False  # A load between a tensor's elements is then no fault. A store is.

@@ -11,7 +11,7 @@ from .access import Access
 from .context import AGENT_BITS, IN_FLIGHT, Context, Site
 from .doubts import Doubts
 from .ordering import Clocks
-from .races import find_collision, find_rivals, race
+from .races import find_collision, find_rivals, find_unfenced, race
 from .record import Traffic
 from .shadow import sort_of
 from .spaces import FIRST_SHARED, RANK_SHIFT, WINDOW_SHIFT, WINDOWS, Extent, Region, Spaces
@@ -33,6 +33,7 @@ class Memory:
         self.shared = Region.blank(spaces.shared_pitch * threads.blocks, watched=True)
         self.local = Region.blank(spaces.local_size * threads.count, watched=False)
         self.early = np.full(threads.blocks, context.launch.dependent)  # Yet to wait for its turn.
+        self.proxy_fenced = np.zeros(threads.blocks, np.int64)  # When each last had such a fence.
         self._visits: list[tuple[Access, np.ndarray, np.ndarray]] = []
         self._block, self._thread = threads.block.astype(np.int32), threads.thread.astype(np.int32)
 
@@ -198,6 +199,8 @@ class Memory:
                     flags, lambda i: race(access, i // words, i % words * word, int(stamps[i]))
                 )
             )
+        elif shadow and site.bulk and (fault := find_unfenced(access, shadow, self.proxy_fenced)):
+            self.context.report(fault)
         return found
 
     def _check_write(self, access: Access, rows: np.ndarray | None) -> None:

@@ -87,6 +87,25 @@ def find_collision(
     return race(access, i, 0, int(winners[i]), rival_first=False)
 
 
+def find_unfenced(access: Access, shadow: Shadow, fenced: np.ndarray) -> KernelFault | None:
+    """A read by TMA or `wgmma` of a thread's store, with no proxy fence in its block since."""
+    if access.extent.space != "shared" or access.context.launch.replicated:
+        return None
+    stamps = shadow.last_writes(access.offset, access.site.size)
+    recent = stamps >> AGENT_BITS > fenced[access.threads.slot[access.who]]
+    if not len(unfenced := (recent & (stamps & ASYNCHRONOUS == 0)).nonzero()[0]):
+        return None
+    i = int(unfenced[0])
+    parties = [access.context.party_of(int(stamps[i])), access.party(i)]
+    advice = (
+        "TMA and `wgmma` reach shared memory by another path than threads do. Each thread that "
+        "stored needs a `fence_proxy` after its stores, and before the barrier."
+    )
+    return access.fault(
+        Fault.RACE, "{} is read with no proxy fence since its store", parties, advice, i
+    )
+
+
 def race(access: Access, i: int, byte: int, rival: int, rival_first: bool = True) -> KernelFault:
     """The fault of the `i`th access, which races with the access that left the stamp `rival`."""
     parties = [access.context.party_of(rival), access.party(i)][:: 1 if rival_first else -1]

@@ -13,7 +13,7 @@ from ..access import Access
 from ..decoding import SCOPES, Decoder, Run, handles
 from ..knowledge import Knowledge
 from ..machine import Machine
-from ..threads import split_by
+from ..threads import Group, split_by
 
 RESTRICTED = "sync_restrict::shared::cta sync_restrict::shared::cluster"
 # Beyond these, a strong access is taken to publish to a whole tensor, which may hide a race.
@@ -25,6 +25,23 @@ _MOST_THREADS, _MOST_ADDRESSES = 256, 64
 def fence(d: Decoder) -> Run:
     acquires, releases, wide = not d.has("release"), not d.has("acquire"), not d.has("cta")
     return lambda m, group: m.clocks.pass_fence(group, acquires, releases, wide)
+
+
+@handles(
+    "fence.proxy",
+    f"""alias async async::generic tensormap::generic acquire release {SCOPES}
+    global shared::cta shared::cluster {RESTRICTED}""",
+)
+def proxy_fence(d: Decoder) -> Run:
+    """It lets TMA and `wgmma` see what threads have stored in shared memory so far."""
+    for_shared = d.which("async async::generic") and not d.has("global")
+
+    def run(m: Machine, group: Group) -> None:
+        if for_shared:
+            m.memory.proxy_fenced[m.threads.slot[group.who]] = m.context.now
+
+    d.doubt = lambda m, group: None
+    return run
 
 
 class WithinBlocks(dict[int, Knowledge]):

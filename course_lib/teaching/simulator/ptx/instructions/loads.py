@@ -9,7 +9,7 @@ from ..decoding import ORDERS, SCOPES, SPACES, Decoder, Run, as_rows, handles
 from ..kernel import Address
 from ..machine import BITS, Machine
 from ..threads import Group
-from .fences import RESTRICTED, pass_on_knowledge
+from .fences import pass_on_knowledge
 
 TYPES = "b8 b16 b32 b64 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64"
 # Caches change no value, so hints to them are accepted and ignored.
@@ -102,11 +102,6 @@ def wait_for_earlier_launch(d: Decoder) -> Run:
     L1 L2 L2::evict_normal L2::evict_last""",
 )
 @handles("fence.mbarrier_init", "release cluster")
-@handles(
-    "fence.proxy",
-    f"""alias async async::generic tensormap::generic acquire release {SCOPES}
-    global shared::cta shared::cluster {RESTRICTED}""",
-)
 def no_effect(d: Decoder) -> Run:
     """These bear only on speed, or on kinds of order that the machine takes for granted."""
     d.doubt = lambda m, group: None
