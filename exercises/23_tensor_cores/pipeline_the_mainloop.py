@@ -13,17 +13,9 @@ Stuck? Run hint("pipeline_the_mainloop").
 import cutlass
 import cutlass.cute as cute
 from cuda.bindings.driver import CUstream
-from cutlass import BFloat16
-from cutlass.memory import SmemAllocator
 
-from course_lib.examples.gemm.staged import multiply_stage, store_tile
-from course_lib.examples.gemm.tiles import (
-    TILE_K,
-    Tiling,
-    make_loader,
-    make_tiled_mma,
-    swizzled_stages,
-)
+from course_lib.examples.gemm.staged import make_operands, multiply_stage, start_copies, store_tile
+from course_lib.examples.gemm.tiles import TILE_K, Tiling, make_tiled_mma, swizzled_stages
 
 
 @cute.kernel

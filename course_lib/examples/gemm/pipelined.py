@@ -3,17 +3,9 @@
 import cutlass
 import cutlass.cute as cute
 from cuda.bindings.driver import CUstream
-from cutlass import BFloat16
-from cutlass.memory import SmemAllocator
 
-from course_lib.examples.gemm.staged import multiply_stage, store_tile
-from course_lib.examples.gemm.tiles import (
-    TILE_K,
-    Tiling,
-    make_loader,
-    make_tiled_mma,
-    swizzled_stages,
-)
+from course_lib.examples.gemm.staged import make_operands, multiply_stage, start_copies, store_tile
+from course_lib.examples.gemm.tiles import TILE_K, Tiling, make_tiled_mma, swizzled_stages
 
 
 @cute.kernel
@@ -21,28 +13,17 @@ def pipelined_gemm_kernel(
     mA: cute.Tensor, mB: cute.Tensor, mC: cute.Tensor, tiling: cutlass.Constexpr[Tiling]
 ) -> None:
     """Compute the tile of C at this CTA's (x, y), with `tiling.stages - 1` steps loading ahead."""
-    tidx, _, _ = cute.arch.thread_idx()
-    m, n, _ = cute.arch.block_idx()
-    gA = cute.local_tile(mA, (tiling.m, TILE_K), (m, None))
-    gB = cute.local_tile(mB, (tiling.n, TILE_K), (n, None))
-    gC = cute.local_tile(mC, (tiling.m, tiling.n), (m, n))
-    smem = SmemAllocator()
-    sA = smem.allocate_tensor(BFloat16, swizzled_stages(tiling.m, tiling.stages), 128)
-    sB = smem.allocate_tensor(BFloat16, swizzled_stages(tiling.n, tiling.stages), 128)
-
+    operands = make_operands(mA, mB, tiling, swizzled_stages)
+    sA, sB = operands.sA, operands.sB
+    gC = cute.local_tile(mC, (tiling.m, tiling.n), cute.arch.block_idx()[:2])
     tiled_mma = make_tiled_mma(tiling)
     tCrC = tiled_mma.make_fragment_C(tiled_mma.partition_shape_C(gC.shape))
     tCrC.fill(0.0)
-    loader = make_loader(tiled_mma.size)
-    thr_load = loader.get_slice(tidx)
-    tAgA, tAsA = thr_load.partition_S(gA), thr_load.partition_D(sA)
-    tBgB, tBsB = thr_load.partition_S(gB), thr_load.partition_D(sB)
 
-    steps, ahead = cute.size(gA, mode=[2]), tiling.stages - 1
+    steps, ahead = mA.shape[1] // TILE_K, tiling.stages - 1
     for step in cutlass.range_constexpr(ahead):
         if step < steps:
-            cute.copy(loader, tAgA[None, None, None, step], tAsA[None, None, None, step])
-            cute.copy(loader, tBgB[None, None, None, step], tBsB[None, None, None, step])
+            start_copies(operands, step, step)
         cute.arch.cp_async_commit_group()
 
     for step in range(steps):
@@ -50,8 +31,7 @@ def pipelined_gemm_kernel(
         cute.arch.sync_threads()  # everyone's has, and everyone has left the last step's stage
         later, free = step + ahead, (step + ahead) % tiling.stages
         if later < steps:
-            cute.copy(loader, tAgA[None, None, None, later], tAsA[None, None, None, free])
-            cute.copy(loader, tBgB[None, None, None, later], tBsB[None, None, None, free])
+            start_copies(operands, later, free)
         cute.arch.cp_async_commit_group()  # even an empty one, so that the count stays right
         stage = step % tiling.stages
         multiply_stage(tiled_mma, sA[None, None, stage], sB[None, None, stage], tCrC)

@@ -1,11 +1,12 @@
 """A GEMM whose operands pass through shared memory, one step at a time."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import cutlass
 import cutlass.cute as cute
 from cuda.bindings.driver import CUstream
-from cutlass import BFloat16
+from cutlass import BFloat16, Int32
 from cutlass.memory import SmemAllocator
 
 from course_lib.examples.gemm.tiles import (
@@ -16,6 +17,39 @@ from course_lib.examples.gemm.tiles import (
     make_tiled_mma,
     swizzled_stages,
 )
+
+
+class Operands(NamedTuple):
+    """A CTA's stages of A and B, and this thread's part in filling them."""
+
+    sA: cute.Tensor  # (row, column, stage)
+    sB: cute.Tensor
+    loader: cute.TiledCopy
+    from_global: tuple[cute.Tensor, cute.Tensor]  # of A and of B: (vector, down, across, step)
+    to_shared: tuple[cute.Tensor, cute.Tensor]  # the same, with a stage in place of the step
+
+
+def make_operands(
+    mA: cute.Tensor, mB: cute.Tensor, tiling: Tiling, layout_of: Callable
+) -> Operands:
+    """Cut out this CTA's two strips, and allocate stages laid out as `layout_of(rows, stages)`."""
+    m, n, _ = cute.arch.block_idx()
+    gA = cute.local_tile(mA, (tiling.m, TILE_K), (m, None))
+    gB = cute.local_tile(mB, (tiling.n, TILE_K), (n, None))
+    smem = SmemAllocator()
+    sA = smem.allocate_tensor(BFloat16, layout_of(tiling.m, tiling.stages), 128)
+    sB = smem.allocate_tensor(BFloat16, layout_of(tiling.n, tiling.stages), 128)
+    loader = make_loader(make_tiled_mma(tiling).size)
+    thr_load = loader.get_slice(cute.arch.thread_idx()[0])
+    tAgA, tAsA = thr_load.partition_S(gA), thr_load.partition_D(sA)
+    tBgB, tBsB = thr_load.partition_S(gB), thr_load.partition_D(sB)
+    return Operands(sA, sB, loader, (tAgA, tBgB), (tAsA, tBsB))
+
+
+def start_copies(operands: Operands, step: Int32 | int, stage: Int32 | int) -> None:
+    """Send this thread's part of one step of A and B on its way to a stage."""
+    for tXgX, tXsX in zip(operands.from_global, operands.to_shared, strict=True):
+        cute.copy(operands.loader, tXgX[None, None, None, step], tXsX[None, None, None, stage])
 
 
 @cute.jit
@@ -65,26 +99,15 @@ def staged_gemm_kernel(
     layout_of: cutlass.Constexpr[Callable],
 ) -> None:
     """Copy, wait, multiply, and again."""
-    tidx, _, _ = cute.arch.thread_idx()
-    m, n, _ = cute.arch.block_idx()
-    gA = cute.local_tile(mA, (tiling.m, TILE_K), (m, None))
-    gB = cute.local_tile(mB, (tiling.n, TILE_K), (n, None))
-    gC = cute.local_tile(mC, (tiling.m, tiling.n), (m, n))
-    smem = SmemAllocator()
-    sA = smem.allocate_tensor(BFloat16, layout_of(tiling.m, tiling.stages), 128)
-    sB = smem.allocate_tensor(BFloat16, layout_of(tiling.n, tiling.stages), 128)
-
+    operands = make_operands(mA, mB, tiling, layout_of)
+    sA, sB = operands.sA, operands.sB
+    gC = cute.local_tile(mC, (tiling.m, tiling.n), cute.arch.block_idx()[:2])
     tiled_mma = make_tiled_mma(tiling)
     tCrC = tiled_mma.make_fragment_C(tiled_mma.partition_shape_C(gC.shape))
     tCrC.fill(0.0)
-    loader = make_loader(tiled_mma.size)
-    thr_load = loader.get_slice(tidx)
-    tAgA, tAsA = thr_load.partition_S(gA), thr_load.partition_D(sA)
-    tBgB, tBsB = thr_load.partition_S(gB), thr_load.partition_D(sB)
 
-    for step in range(cute.size(gA, mode=[2])):
-        cute.copy(loader, tAgA[None, None, None, step], tAsA[None, None, None, 0])
-        cute.copy(loader, tBgB[None, None, None, step], tBsB[None, None, None, 0])
+    for step in range(mA.shape[1] // TILE_K):
+        start_copies(operands, step, 0)
         cute.arch.cp_async_commit_group()
         cute.arch.cp_async_wait_group(0)  # this thread's copies have landed
         cute.arch.sync_threads()  # and so have everyone's
