@@ -1,5 +1,6 @@
 """Lesson 22's pictures: what the filters keep, a draw, a nucleus under its bound, and windows."""
 
+import textwrap
 from collections.abc import Sequence
 
 import torch
@@ -74,23 +75,28 @@ def in_a_warp(weights: Sequence[int], top_p: float, uniform: float) -> Picture:
     return picture_of(named_rows(rows, fills, title=title, **details))
 
 
-def nuclei(logits: Tensor, top_p: float) -> Picture:
+def nuclei(logits: Tensor, prompts: Sequence[str], top_p: float) -> Picture:
     """Each row's probabilities by rank, with the end of its nucleus and the bound."""
     vocabulary = logits.shape[1]
     shares, least = logits.softmax(1).sort(descending=True).values, (1 - top_p) / vocabulary
     sizes = (shares.cumsum(1) - shares < top_p).sum(1).tolist()
     survivors = (shares >= least).sum(1).tolist()
     words = f"nuclei of {sizes} tokens, within {survivors} that reach the bound, of {vocabulary:,}"
-    picture = Picture(8, 2.5, words, layout="constrained")
+    picture = Picture(8, 2.9, words, layout="constrained")
     panels = picture.subplots(1, len(logits), sharey=True)
     ranks = torch.logspace(0, 1, 200, base=vocabulary).long().clamp(1, vocabulary).unique()
-    for axes, row, size, count in zip(panels, shares, sizes, survivors, strict=True):
+    for axes, row, size, count, prompt in zip(
+        panels, shares, sizes, survivors, prompts, strict=True
+    ):
         for end, colour in [(vocabulary, PALE), (count, SKY), (size, BLUE)]:
             shown = ranks[ranks <= end]
             axes.fill_between(shown, row[shown - 1], 1e-9, color=colour, linewidth=0)
         axes.axhline(least, color=VERMILION, linewidth=1)
-        axes.set(xscale="log", yscale="log", ylim=(1e-9, 1), xlim=(1, vocabulary), xlabel="rank")
-        axes.set_title(f"nucleus: {size:,}\nreach the bound: {count:,}", fontsize=9)
+        axes.set(xscale="log", yscale="log", ylim=(1e-9, 100), xlim=(1, vocabulary), xlabel="rank")
+        axes.set_yticks([1e-8, 1e-6, 1e-4, 1e-2, 1])
+        axes.set_title(textwrap.fill(f'"{prompt}"', 26), fontsize=9)
+        counts = f"nucleus: {size:,}\nreach the bound: {count:,}"
+        axes.text(0.97, 0.97, counts, transform=axes.transAxes, ha="right", va="top", fontsize=9)
         axes.minorticks_off()
     panels[0].set_ylabel("probability")
     return picture

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from course_lib.layout import Layout
 from course_lib.teaching.drawing.grid import Grid, picture_of
 from course_lib.teaching.drawing.style import PAPER, Picture, category
 from course_lib.teaching.simulator import Run
@@ -46,6 +47,29 @@ def warps_of_a_tile(owners: list[list[int]]) -> Picture:
     )
 
 
+def ldmatrix(names: Layout, gets: Layout, lane: int) -> Picture:
+    """16 x 16 of A, by the lane that names each vector and by the lane that gets each pair."""
+    grids = []
+    for title, layout, width in [("who names it", names, 8), ("who gets it", gets, 2)]:
+        places = {divmod(layout(t, v), 16): t for t in range(32) for v in range(8)}
+        lanes = {(row, column // width): t for (column, row), t in places.items()}
+        grids.append(
+            Grid(
+                16,
+                16 // width,
+                lanes,
+                {(i, j): category(i // 8 + 2 * (j * width // 8)) for i, j in lanes},
+                title,
+                row_names=[f"row {row}" for row in range(16) if not grids],
+                column_names=[f"{first}-{first + width - 1}" for first in range(0, 16, width)],
+                outlined=[cell for cell, holder in lanes.items() if holder == lane],
+                cell_height=20,
+            )
+        )
+    grids[-1].note = f"a colour for each 8 x 8 matrix; lane {lane} is outlined"
+    return picture_of(grids)
+
+
 def first_matrix(runs: Mapping[str, Run]) -> Picture:
     """The banks of the eight rows that lanes 0 to 7 name in each run's first `ldmatrix` of sA."""
     grids = []
@@ -73,17 +97,17 @@ def timeline(*depths: int, latency: int, steps: int = 6) -> Picture:
     """A model of the mainloop for each number of stages. Multiplying a step takes one tick."""
     grids = []
     for stages in depths:
-        labels, fills, done = {}, {}, [0] * stages
+        labels, fills, starts, done = {}, {}, [0] * (stages - 1), 0
         for step in range(steps):
-            asked = done[step]  # when the step that had this stage before was finished
-            start = max(asked + latency, done[-1])
-            done.append(start + 1)
+            asked = starts[step] if stages > 1 else done  # as step - (stages - 1) begins
+            start = max(asked + latency, done)
+            starts, done = [*starts, start], start + 1
             for tick in range(asked, start + 1):
                 cell = step % stages, tick
                 labels[cell], fills[cell] = step, LOADING if tick < asked + latency else PAPER
             fills[step % stages, start] = MULTIPLYING
-        title = f"{stages} stage{'s' * (stages > 1)}: {done[-1]} ticks"
+        title = f"{stages} stage{'s' * (stages > 1)}: {done} ticks"
         names = [f"stage {stage}" for stage in range(stages)]
-        grids.append(Grid(stages, done[-1], labels, fills, title, row_names=names))
+        grids.append(Grid(stages, done, labels, fills, title, row_names=names))
     grids[-1].note = "time runs to the right; blue: on its way; white: ready; orange: multiplied"
     return picture_of(*grids)

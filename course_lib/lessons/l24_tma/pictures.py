@@ -6,26 +6,28 @@ from typing import Any
 from course_lib.teaching.drawing.grid import Grid, picture_of
 from course_lib.teaching.drawing.style import PALE, PAPER, Picture, category
 
-LOADING, MULTIPLYING = category(0), category(1)
+LOADING, MULTIPLYING, BEYOND = category(0), category(1), category(3)
 
 
 def box_and_matrix(
     matrix: list[list[int]], corner: tuple[int, int], box: list[list[int]]
 ) -> Picture:
-    """A matrix with the part that a box covers, beside what arrived."""
+    """A matrix with a box laid over it, beside what arrived."""
 
     def cells(table: list[list[int]]) -> dict[tuple[int, int], int]:
         return {(i, j): value for i, row in enumerate(table) for j, value in enumerate(row)}
 
     whole, landed = cells(matrix), cells(box)
-    covered = {(corner[0] + i, corner[1] + j): LOADING for i, j in landed}
-    inside = {(i, j): LOADING for i, j in landed if (corner[0] + i, corner[1] + j) in whole}
+    places = {(i, j): (corner[0] + i, corner[1] + j) for i, j in landed}
+    colours = {cell: LOADING if place in whole else BEYOND for cell, place in places.items()}
+    rows, columns = (last + 1 for last in max(places.values()))
+    fills = {(i, j): PAPER for i in range(rows) for j in range(columns) if (i, j) not in whole}
+    fills |= {places[cell]: colour for cell, colour in colours.items()}
+    title = f"the matrix, and the box at row {corner[0]}, column {corner[1]}"
     return picture_of(
         [
-            Grid(
-                len(matrix), len(matrix[0]), whole, covered, f"the matrix, and the box at {corner}"
-            ),
-            Grid(len(box), len(box[0]), landed, inside, "what landed in shared memory"),
+            Grid(rows, columns, whole, fills, title, "yellow: beyond the matrix"),
+            Grid(len(box), len(box[0]), landed, colours, "what landed in shared memory"),
         ]
     )
 
@@ -48,7 +50,7 @@ def life_of(mbarrier: Any, events: Sequence[tuple[str, int]]) -> Picture:
             5,
             labels,
             {cell: category(2) for cell, value in labels.items() if value == "passes"},
-            title="an mbarrier after each event",
+            title="an mbarrier after each event: what it still misses, and who may pass",
             row_names=["new", *(f"{method}({nbytes})" for method, nbytes in events)],
             column_names=["arrivals", "bytes", "phase", "wait(0)", "wait(1)"],
         )
@@ -92,7 +94,8 @@ def ring(model: type, stages: int, latency: int, steps: int) -> Picture:
             labels,
             fills,
             title="the step in each stage, and the phases of its two mbarriers",
-            note="time runs to the right; blue: on its way; white: ready; orange: multiplied",
+            note="time runs to the right; blue: on its way; white: ready; orange: multiplied; "
+            "dark grey: an odd phase",
             row_names=[n for s in range(stages) for n in (f"stage {s}", "full", "empty")],
             row_rules=[3],
         )

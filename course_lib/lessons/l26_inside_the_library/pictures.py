@@ -68,7 +68,7 @@ def lanes_merging(row: Sequence[int], lanes: int, k: int) -> Picture:
     shares = [list(row[lane::lanes]) for lane in range(lanes)]
     best = sorted(row, reverse=True)[:k]
     stages = {"loaded": shares}
-    lists = stages[f"best {k}"] = [sorted(share, reverse=True)[:k] for share in shares]
+    lists = stages[f"{lanes} lists of {k}"] = [sorted(share, reverse=True)[:k] for share in shares]
     for bit in (lanes >> step for step in range(1, lanes.bit_length())):
         merged, each = list(lists), k * bit // lanes
         for first in range(bit):
@@ -76,7 +76,7 @@ def lanes_merging(row: Sequence[int], lanes: int, k: int) -> Picture:
             keys = sorted((key for lane in members for key in lists[lane]), reverse=True)
             for part, lane in enumerate(members):
                 merged[lane] = keys[part * each : (part + 1) * each]
-        lists = stages[f"with lane ^ {bit}"] = merged
+        lists = stages[f"{bit} list{'s' * (bit > 1)}"] = merged
     grids: list[Grid] = []
     for title, held in stages.items():
         cells = {(lane, i): v for lane, mine in enumerate(held) for i, v in enumerate(mine)}
