@@ -49,7 +49,7 @@ def warps_of_a_tile(owners: list[list[int]]) -> Picture:
 
 def ldmatrix(names: Layout, gets: Layout, lane: int) -> Picture:
     """16 x 16 of A, by the lane that names each vector and by the lane that gets each pair."""
-    grids = []
+    grids: list[Grid] = []
     for title, layout, width in [("who names it", names, 8), ("who gets it", gets, 2)]:
         places = {divmod(layout(t, v), 16): t for t in range(32) for v in range(8)}
         lanes = {(row, column // width): t for (column, row), t in places.items()}
