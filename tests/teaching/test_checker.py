@@ -1,6 +1,7 @@
 """What a check says about right, wrong and runaway code."""
 
 import codecs
+import dataclasses
 import re
 import subprocess
 import sys
@@ -9,9 +10,10 @@ import psutil
 import pytest
 
 from course_lib.teaching import catalog
-from course_lib.teaching.catalog import Mistake
+from course_lib.teaching.catalog import Budget, Mistake
 from course_lib.teaching.checking.checker import FILE_LIMIT, check_source
 from course_lib.teaching.checking.supervisor import Supervisor
+from course_lib.teaching.checking.trials import Judge
 from course_lib.teaching.workspace.results import ResultCache
 
 BEST = catalog.find("best_index")
@@ -29,6 +31,12 @@ def test_a_failure_gives_the_smallest_input_and_names_the_mistake():
     assert (result.expected, result.actual) == ("0", "1")
     assert result.likely == [BEST.mistakes[0].why]
     assert result.how == "ran as plain Python"
+
+
+def test_mistakes_are_tried_only_if_a_diagnosis_is_wanted():
+    with Supervisor(diagnose=False) as supervisor:
+        result = supervisor.judge(BEST, BEST.mistakes[0].apply(BEST.solution()).encode())
+    assert result.status == "failed" and not result.likely
 
 
 def test_no_mistake_is_named_for_agreeing_on_the_smallest_input_alone():
@@ -152,6 +160,19 @@ def test_a_right_answer_over_budget_fails_with_the_count():
     result = check_source(exercise, exercise.stub().encode(), run=True)
     assert result.status == "failed" and "over budget (reads: 3, where 2" in result.message
     assert not result.expected and not result.actual
+
+
+def test_a_pass_reports_the_case_that_came_nearest_to_its_budget(tmp_path):
+    costs, limits = (1, 3, 0), (4, 5, 4)
+    exercise = dataclasses.replace(
+        BEST,
+        cases=lambda: [([0] * n,) for n in (1, 2, 3)],
+        extra_cases=(),
+        budget=Budget("reads", lambda s: limits[len(s) - 1], lambda _, s: costs[len(s) - 1]),
+    )
+    (tmp_path / "mine.py").write_text(BEST.solution(), encoding="utf-8")
+    judge = Judge(exercise, tmp_path / "mine.py", tmp_path, lambda case: None)
+    assert "reads: 3, where 5 may" in judge.verdict(pictures=False, diagnose=False).message
 
 
 def test_a_budgets_counting_stays_out_of_sight():

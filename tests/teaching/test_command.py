@@ -4,10 +4,12 @@ import json
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
 
-from course_lib.teaching import catalog
+from course_lib.teaching import catalog, material
+from course_lib.teaching.command import doctor
 
 
 def statuses(text):
@@ -74,7 +76,8 @@ def test_hints_solution_progress_and_reset(course, save):
     assert course("solution", "best_index").stdout == exercise.solution()
     save("best_index")
     assert "Next: who_wins" in course("progress").stdout
-    assert "backups" in course("reset", "best_index").stdout
+    said = course("reset", "best_index").stdout
+    assert "backups" in said and "Reload from Disk" in said
     assert "Next: best_index" in course("progress").stdout
 
 
@@ -126,6 +129,13 @@ def test_the_doctor_lets_the_course_start_without_triton_and_the_dsl(course, sta
     assert done.returncode == 0, done.stdout
     for words in ("Triton kernels skipped", "CuTe kernels skipped", "WSL"):
         assert words in " ".join(done.stdout.split())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Triton is for Linux only")
+def test_the_cure_for_triton_names_the_c_compiler_and_keeps_torchs_pin():
+    assert "reinstall triton" not in doctor.TRITON.remedy
+    for text in (doctor.TRITON.remedy, (material.MANUAL / "setup.md").read_text(encoding="utf-8")):
+        assert "C compiler" in text and "Python.h" in text
 
 
 @pytest.mark.slow

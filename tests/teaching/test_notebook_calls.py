@@ -150,6 +150,23 @@ def test_in_a_real_notebook_cells_are_checked_and_failures_are_drawn(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_kernel_from_a_cell_is_shown_and_blamed_as_the_cells(tmp_path):
+    pytest.importorskip("nbclient")
+    pytest.importorskip("triton")
+    unmasked = catalog.find("scale").solution().replace("stride, mask=i < n)", "stride)")
+    path = write_notebook(
+        tmp_path / "lesson.ipynb",
+        "from course_lib.teaching import check, setup, show_source\nsetup()",
+        unmasked,
+        "show_source(scale_kernel)",
+        "check('scale', scale_kernel)",
+    )
+    shown, verdict = (str(cell.outputs) for cell in notebooks.execute(path).cells[-2:])
+    assert "def scale_kernel(" in shown
+    assert "your cell: values = tl.load(" in verdict and "scale.py" not in verdict
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("broken", [False, True])
 def test_nbval_with_the_solutions_fails_if_one_is_broken(tmp_path, broken):
     exercise = catalog.find("best_index")

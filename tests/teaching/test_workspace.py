@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from course_lib.teaching import catalog, material
+from course_lib.teaching.display.terminal import show_upgrade
 from course_lib.teaching.errors import CourseError
 from course_lib.teaching.migration import Changes, files
 from course_lib.teaching.workspace import Workspace
@@ -178,6 +179,17 @@ def test_old_names_are_replaced_after_a_backup_in_all_the_learners_own_files(tmp
     assert {(tmp_path / name).read_text() for name in (*not_mine, *done.backups.values())} == {OLD}
     assert list(done.backups) == mine and (tmp_path / B).read_text() == f"{OLD}def broken(:"
     assert upgrade(release(1), renamed=MOVED) == Upgrade(unreadable=[B])
+
+
+def test_a_moved_exercises_backup_is_named_for_where_it_lies(tmp_path, upgrade, capsys):
+    old, new = "exercises/17_old/moved.py", "exercises/26_new/moved.py"
+    upgrade({old: b"stub = 1"})
+    (tmp_path / old).write_text(OLD)
+    done = upgrade({new: b"stub = 1"}, renamed=MOVED)
+    assert done.migrated == list(done.backups) == [old] and not (tmp_path / new).exists()
+    assert (tmp_path / done.backups[old]).read_text() == OLD
+    show_upgrade(Workspace(tmp_path), done)
+    assert f"Backed up {old} as {done.backups[old]}." in " ".join(capsys.readouterr().out.split())
 
 
 def test_a_rewritten_lesson_arrives_once_and_the_edited_one_stays_beside_it(tmp_path, upgrade):
