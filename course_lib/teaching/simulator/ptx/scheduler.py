@@ -39,6 +39,8 @@ class Step:
         d = Decoder(kernel, flow, instruction)
         self.guard = d.reader(instruction.guard, "pred") if instruction.guard else None
         self.may_wait = instruction.base in MAY_WAIT
+        # A seed holds warps back after a barrier, and a producer after it has started a TMA copy.
+        self.may_stall = instruction.base in ("bar", "barrier") or "tensor" in instruction.modifiers
         self.run: Run | None = None if instruction.base in ENDS else d.build(arithmetic)
         self.index = d.readers(0, "u32")[0] if instruction.base == "brx" else None
         self.doubt, self.dead = d.doubt, flow.dead.get(pc, ())
@@ -145,7 +147,7 @@ class Scheduler:
                 for name in step.dead:
                     m.registers.pop(name, None)
                     doubts.of.pop(name, None)
-            if m.context.random and instruction.base in ("bar", "barrier"):
+            if m.context.random and step.may_stall:
                 group = threads.group(self._delay_some(pc + 1, group.mask))
             if not group.size:
                 return

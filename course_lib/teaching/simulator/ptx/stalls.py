@@ -13,7 +13,7 @@ from .kernel import Instruction
 from .machine import Machine
 from .threads import WARP, lane_masks
 
-_NAMES = {"shfl": "shuffle", "redux": "warp reduction", "elect": "election"}
+_NAMES = {"shfl": "shuffle", "redux": "warp reduction", "elect": "warp election"}
 
 
 def _name(instruction: Instruction) -> str:
