@@ -1,7 +1,7 @@
 """Mutation testing: does a check notice every small change to its solution?
 
-Cosmic Ray makes the changes, and the exercise's own check judges each one. A *survivor* still
-passes. Either the check needs a better case, or the change makes no difference, and then the
+Cosmic Ray makes most of the changes, and the exercise's own check judges each one. A *survivor*
+still passes. Either the check needs a better case, or the change makes no difference, and then the
 lesson's `equivalent.toml` says why.
 """
 
@@ -9,6 +9,7 @@ import ast
 import re
 import tomllib
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from cosmic_ray.mutating import mutate_code
@@ -45,20 +46,36 @@ def _lines_to_write(exercise: Exercise) -> set[int]:
     return {line for node in theirs for line in range(node.lineno, node.end_lineno or 0)}
 
 
-def mutants(exercise: Exercise) -> Iterator[Mutant]:
-    """Each change of one operator, number or condition in what the learner writes.
-
-    No exercise asks for `zip` to be strict, so that is left alone.
-    """
-    solution, wanted = exercise.solution(), _lines_to_write(exercise)
+def _slips(solution: str) -> Iterator[str]:
+    """The solution with one operator, number or condition changed."""
     for name in filter(_SLIPS.search, operator_names()):
         occurrence = 0
         while source := mutate_code(solution, get_operator(name)(), occurrence):
             occurrence += 1
-            pairs = enumerate(zip(solution.splitlines(), source.splitlines(), strict=False))
-            changed = [(number, new) for number, (old, new) in pairs if new != old]
-            if changed and changed[0][0] in wanted and "strict=False" not in changed[0][1]:
-                yield Mutant(" ".join(changed[0][1].split()), source)
+            yield source
+
+
+def _omissions(solution: str) -> Iterator[str]:
+    """The solution with one call left out: in a kernel, often a barrier, a wait or a fence."""
+    for node in ast.walk(ast.parse(solution)):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            lines = solution.splitlines(keepends=True)
+            left_out = f"{' ' * node.col_offset}pass  # {lines[node.lineno - 1].lstrip()}"
+            lines[node.lineno - 1 : node.end_lineno] = [left_out]
+            yield "".join(lines)
+
+
+def mutants(exercise: Exercise) -> Iterator[Mutant]:
+    """Each slip and each omission in what the learner writes.
+
+    No exercise asks for `zip` to be strict, so that is left alone.
+    """
+    solution, wanted = exercise.solution(), _lines_to_write(exercise)
+    for source in chain(_slips(solution), _omissions(solution)):
+        pairs = enumerate(zip(solution.splitlines(), source.splitlines(), strict=False))
+        changed = [(number, new) for number, (old, new) in pairs if new != old]
+        if changed and changed[0][0] in wanted and "strict=False" not in changed[0][1]:
+            yield Mutant(" ".join(changed[0][1].split()), source)
 
 
 def equivalent(exercise: Exercise) -> set[str]:
