@@ -4,6 +4,8 @@ This top-k never writes out of bounds, and is right on random rows. On a row whe
 more than `CAPACITY` scores reach the bound, it loses winners without a word,
 although `settle` is there to catch just that. Find out why it does not.
 
+Budget: an ordinary row needs no search, so `x` gets few requests.
+
 Save, then run check("lost_winners") in the lesson.
 Stuck? Run hint("lost_winners").
 """

@@ -4,6 +4,8 @@
 it. But on a GPU it sometimes filters with the bound of the *previous call*. Fix it,
 and keep the launches dependent.
 
+Budget: an ordinary row needs no search, so `x` gets few requests.
+
 Save, then run check("early_start") in the lesson.
 Stuck? Run hint("early_start").
 """

@@ -3,6 +3,8 @@
 Every write in `cluster_kernel` has a barrier between it and the reads that follow.
 Still the kernel is wrong, in a way that a single block never could be. Fix it.
 
+Budget: an ordinary row needs no search, so `x` gets few requests.
+
 Save, then run check("gone_too_soon") in the lesson.
 Stuck? Run hint("gone_too_soon").
 """

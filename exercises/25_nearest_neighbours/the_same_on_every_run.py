@@ -1,7 +1,7 @@
 """A search that changes its mind (find the bug)
 
 On random numbers this finish is right. On a corpus with duplicates, it gives
-different rows from one run to the next.
+different rows from one run to the next. A score may be minus infinity.
 
 Save, then run check("the_same_on_every_run") in the lesson.
 Stuck? Run hint("the_same_on_every_run").

@@ -53,6 +53,10 @@ EXERCISES = [
                 ("rival > score or (rival == score and its_column < column)", "rival > score"),
             ),
             Mistake(
+                "Say which mode has stride 1, with `leading_dim`: in a 1 x 1 matrix both have.",
+                ("leading_dim=1", ""),
+            ),
+            Mistake(
                 "Scores may all be negative, so the maximum starts from minus infinity.",
                 ("Float32(-Float32.inf)", "Float32(0)"),
             ),

@@ -32,7 +32,7 @@ def masking_cases() -> Cases:
 
 
 def bias_cases() -> Cases:
-    for rows, columns in ((2, 5), (3, 128), (5, 300)):
+    for rows, columns in ((2, 5), (1, 1), (3, 128), (5, 300)):
         yield scores(rows, columns), scores(columns), Output((rows, columns))
     yield scores(4, 200)[:, 3:140], scores(137), Output((4, 137))
     yield scores(3, 131).half(), scores(131).half(), Output((3, 131), "float16")
@@ -133,7 +133,7 @@ def surviving_columns(x: Any, indices: Output, bound: float) -> Any:
 
 def argmax_cases() -> Cases:
     """Winners anywhere, then ties within and between warps, then rows that are all ties."""
-    for rows, length in ((3, 7), (6, 129), (9, 1000)):
+    for rows, length in ((3, 7), (1, 1), (6, 129), (9, 1000)):
         yield with_planted_winners(rows, length), Output(rows, "int64")
     tied = (scores(12, 700) // 8).clamp(max=0)
     yield tied[:, 3:], Output(12, "int64")

@@ -89,6 +89,10 @@ EXERCISES = [
                 (".mark_layout_dynamic(leading_dim=t.ndim - 1)", ""),
             ),
             Mistake(
+                "Say which mode has stride 1, with `leading_dim`: in a 1 x 1 matrix both have.",
+                ("leading_dim=t.ndim - 1", ""),
+            ),
+            Mistake(
                 "A direct call traces the launcher every time. Keep what `cute.compile` gives.",
                 ("    compiled[x.dtype](*tensors", "    launch_add_bias(*tensors"),
             ),

@@ -6,9 +6,12 @@ from typing import Any
 from course_lib.lessons.shared.ladder_cases import (
     Cases,
     rows_of,
+    short_of_a_search,
     with_answer,
 )
 from course_lib.teaching.cute_checks import Output
+
+FLOODED = 4096  # The length of the row whose survivors do not fit.
 
 
 def small_bounds() -> dict[str, int]:
@@ -79,9 +82,16 @@ def candidates_read(run: Any) -> int:
 
 def overflowing_cases() -> Cases:
     yield with_answer(rows_of("normal", 2, 1024), 8)
-    flooded = rows_of("normal", 1, 4096)
+    flooded = rows_of("normal", 1, FLOODED)
     flooded.view(8, 128, 4)[:, 5::6] += 10  # 21 threads hold the best 672 scores.
     yield with_answer(flooded, 60)
+    greedy = rows_of("normal", 1, 4096)
+    greedy.view(8, 128, 4)[:, 5] += 10  # Every bit of one thread's mask is set.
+    yield with_answer(greedy, 60)
+
+
+def no_search_unless_flooded(x: Any, *_: Any) -> float:
+    return math.inf if x.shape[1] == FLOODED else short_of_a_search(x)
 
 
 def bad_guesses() -> Cases:
@@ -95,11 +105,14 @@ def bad_guesses() -> Cases:
 
 
 def last_rung_cases() -> Cases:
-    """Hard rows that end within a tile, and then the two ordinary ones that have the budget."""
+    """Tiny rows; hard ones that end within a tile; the greatest k; the two with the budget."""
     import torch
 
     kinds = ("normal", "few_nans", "ascending", "three_finite", "relu")
-    yield with_answer(torch.cat([rows_of(kind, 1, 1100) for kind in kinds]), 7)
+    hard = torch.cat([rows_of(kind, 1, 1100) for kind in kinds])
+    yield with_answer(rows_of("normal", 5, 4), 4)
+    yield with_answer(hard, 7)
+    yield with_answer(hard[:1], 128)
     yield with_answer(rows_of("normal", 2, 4096), 112)
 
 

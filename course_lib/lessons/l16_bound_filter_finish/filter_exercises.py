@@ -8,10 +8,12 @@ from course_lib.lessons.l16_bound_filter_finish.cases import (
     finishing_cases,
     marking_cases,
     masks_of,
+    no_search_unless_flooded,
     overflowing_cases,
 )
 from course_lib.lessons.shared.ladder import PACKAGE
 from course_lib.lessons.shared.ladder_cases import step_exercise, topk_exercise
+from course_lib.teaching import cute_checks
 from course_lib.teaching.catalog import Mistake
 from course_lib.teaching.kernel_checks.budgets import traffic_budget
 
@@ -122,6 +124,8 @@ EXERCISES = [
             This top-k never writes out of bounds, and is right on random rows. On a row where
             more than `CAPACITY` scores reach the bound, it loses winners without a word,
             although `settle` is there to catch just that. Find out why it does not.
+
+            Budget: an ordinary row needs no search, so `x` gets few requests.
         """,
         answer=f"{PACKAGE}.one_tile:counting_finish",
         writes=[f"{FILTERS}:{name}" for name in ("keep_marked", "count_kept", "settle")],
@@ -131,6 +135,7 @@ EXERCISES = [
             (" Returns how many survived, with or without room.", " Returns the count."),
         ),
         cases=overflowing_cases,
+        budget=cute_checks.requests(no_search_unless_flooded, "x"),
         hints=(
             "When does `settle` search? Follow its `total` back to where it comes from.",
             "Can `total > CAPACITY` ever be true?",

@@ -47,6 +47,11 @@ EXERCISES = [
                 ("for key in maxima:", "for key in [best]:"),
             ),
             Mistake(
+                "The least of 512 maxima is often negative, which makes the bins far too wide. "
+                "Take the range of the threads' own maxima.",
+                ("block_range(best, best,", "block_range(best, reduce(cutlass.min, maxima),"),
+            ),
+            Mistake(
                 "A key below `low` has no bin. Leave it out.",
                 ("if key >= low:", "if key >= low - 2**30:"),
             ),

@@ -73,9 +73,14 @@ def maxima_of(x: Any, maxima: Any) -> Any:
 
 
 def three_launch_cases() -> Cases:
-    for rows, n, k in ((1, 2048, 3), (2, 5124, 18)):
+    for rows, n, k in ((4, 2048, 3), (2, 5124, 18)):
         x = rows_of("normal", rows, n)
         yield x, *buffers("dependent_launch", x, k)
+
+
+def two_looks(x: Any, values: Any, *_: Any) -> int:
+    """Requests: 2 for each group, and under 8 for each of the k best, which a search would need."""
+    return 2 * len(x) * -(-x.shape[1] // 256) + 7 * math.prod(values.shape)
 
 
 def ordinary_launches(run: Any) -> int:

@@ -10,10 +10,12 @@ from course_lib.lessons.l17_long_rows.cases import (
     maxima_of,
     ordinary_launches,
     three_launch_cases,
+    two_looks,
 )
 from course_lib.lessons.shared.ladder import PACKAGE
 from course_lib.lessons.shared.ladder_cases import (
     HopperRunner,
+    short_of_a_search,
     step_exercise,
     topk_exercise,
 )
@@ -166,10 +168,13 @@ LESSON = Lesson(
             statement="""
                 Every write in `cluster_kernel` has a barrier between it and the reads that follow.
                 Still the kernel is wrong, in a way that a single block never could be. Fix it.
+
+                Budget: an ordinary row needs no search, so `x` gets few requests.
             """,
             answer=f"{CLUSTERS}:cluster_a_row",
             writes=["cluster_kernel"],
             cases=leaving_cases,
+            budget=cute_checks.requests(short_of_a_search, "x"),
             hints=(
                 "What does block 1 do after the last *cluster* barrier? And block 0?",
                 "Shared memory belongs to a block only while it runs.",
@@ -250,10 +255,13 @@ LESSON = Lesson(
                 `second_look_kernel` is a dependent launch, and it does wait for the kernels before
                 it. But on a GPU it sometimes filters with the bound of the *previous call*. Fix it,
                 and keep the launches dependent.
+
+                Budget: an ordinary row needs no search, so `x` gets few requests.
             """,
             answer=f"{SECOND_LOOK}:dependent_launch",
             writes=["second_look_kernel"],
             cases=three_launch_cases,
+            budget=cute_checks.requests(two_looks, "x"),
             hints=(
                 "Which lines may run while the kernel that chooses the groups is still at work?",
                 "Which of those lines reads global memory?",

@@ -73,8 +73,10 @@ def short_rows() -> Cases:
     yield (hard_logits(7),)
     yield (noise(7, 3).T,)
     yield (noise(3, 1),)
+    yield (noise(2, 300),)
     yield (hard_logits(1025),)
     yield (hard_logits(1025, "bfloat16"),)
+    yield (noise(1, 5000),)
     yield (noise(1, 20_001),)
 
 
@@ -132,7 +134,10 @@ def gradients() -> Cases:
     yield noise(2, 5), noise(2, 5, seed=1)
     yield hard_logits(7), noise(7, 6).T
     yield noise(3, 7), noise(1, 7).expand(3, 7)
+    yield noise(2, 300), noise(2, 300, seed=1)
     yield hard_logits(1025), noise(6, 1025) + 1
+    for length in (5000, 20_001):
+        yield noise(1, length), noise(1, length, seed=1)
 
 
 def there_and_back(function: Any, x: Any, dy: Any) -> tuple[Any, Any]:

@@ -22,7 +22,7 @@ def weighted_rows() -> Iterator[Case]:
 
 
 def winners_and_options(rows: int = 48) -> Iterator[Case]:
-    """Each p and each uniform lies well inside a token's stretch, so rounding cannot matter."""
+    """Rounding cannot matter: p and the uniform lie well inside a token's stretch, or are exact."""
     import torch
 
     seeded = torch.Generator().manual_seed(22)
@@ -30,15 +30,18 @@ def winners_and_options(rows: int = 48) -> Iterator[Case]:
     values += torch.tensor([0.0, -120.0, 95.0]).repeat(rows // 3)[:, None]  # GPT-2's are near -100
     values[5::6, 20:] = -math.inf  # a short window's padding
     values[4::8] = values[4::8, :1]  # all tied
+    values[2, 1:], values[3, 1:] = -math.inf, values[3, 1:] - 300  # one token has all the mass
     temperatures = 0.6 + 1.4 * torch.rand(rows, generator=seeded)
     running = (values.double() / temperatures[:, None]).softmax(1).cumsum(1)
     middles = running - running.diff(prepend=running[:, :1] * 0) / 2
     last = torch.randint(0, 20, (rows, 1), generator=seeded)
+    last[2:4] = 0
     top_ps, kept = middles.gather(1, last)[:, 0], running.gather(1, last)[:, 0]
     top_ps[::4], kept[::4] = 1, 1
     drawn = (torch.rand(rows, 1, generator=seeded) * (last + 1)).long()
     drawn[1::4], drawn[4] = last[1::4], 31
     uniforms = middles.gather(1, drawn)[:, 0] / kept
+    uniforms[12] = 0.5  # on the edge between two of 32 tied tokens
     indices = torch.randperm(50257, generator=seeded)[: rows * 32].view(rows, 32)
     yield values, indices, temperatures, top_ps.float(), uniforms.float(), Output(rows, "int64")
 
@@ -92,9 +95,10 @@ def windows() -> Iterator[Case]:
 
     n = 3001
     spans = [(0, 3), (5, 0), (0, n), (7, 1), (33, 31), (64, 33), (2990, 500), (n, 4), (100, 700)]
-    spans += [(11, 90), (1500, 257), (2, 64)]
+    spans += [(11, 90), (1500, 257), (2, 64), (9, 3), (40, 300)]
     x = torch.randint(-9, -1, (len(spans), n), generator=torch.Generator().manual_seed(22)).float()
-    x[9], x[10, 1500 + 256] = -math.inf, -1
+    x[9] = x[12] = -math.inf  # the second is so short that most lanes have no score
+    x[10, 1500 + 256] = x[13, 40 + 255] = -1  # in the first lane, and in the last
     for row, (start, length) in zip(x, spans, strict=True):
         row[:start], row[start + length :] = 5, 5
     starts, lengths = torch.tensor(spans, dtype=torch.int32).T.contiguous()

@@ -32,6 +32,8 @@ def cells_by_the_manual(lane: int) -> list[tuple[int, int]]:
 def direct_cases() -> Cases:
     yield gemm_case(64, 64, 16)
     yield gemm_case(192, 128, 80)
+    yield gemm_case(65 * 64, 64, 16)  # a grid that is slightly too small loses a whole tile
+    yield gemm_case(64, 65 * 64, 16)
 
 
 def staged_cases() -> Cases:

@@ -46,12 +46,15 @@ def relu_cases() -> Cases:
 
 
 def one_stage_cases() -> Cases:
-    yield gemm_case(128, 256, 200)
+    yield gemm_case(256, 256, 200)
 
 
 def ring_cases() -> Cases:
+    """Less than a step; then rings of two, three and four stages, for up to five laps."""
     yield gemm_case(128, 32, 40, 32, 2)
+    yield gemm_case(128, 32, 584, 32, 2)
     yield gemm_case(256, 128, 488, 64, 3)
+    yield gemm_case(128, 32, 840, 32, 4)
 
 
 def one_cta_three_tiles() -> Cases:

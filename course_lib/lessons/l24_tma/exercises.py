@@ -17,6 +17,10 @@ ONLY_TMA = compiled_to(
     "Threads of this kernel load or store global memory themselves. Leave both to TMA.",
     present=False,
 )
+WAITS_FOR_THE_STORE = compiled_to(
+    r"cp\.async\.bulk\.wait_group(\.read)?\s+0",
+    "A CTA must not end while TMA is still reading its shared memory. Wait for all the stores.",
+)
 ON_WGMMA = compiled_to(r"wgmma\.mma_async", "This kernel has no `wgmma`: use `start_products`.")
 SAME_PARITY = ("mbarrier_wait(full, step % 2)", "mbarrier_wait(full, 0)")
 NO_WAIT = (
@@ -66,7 +70,7 @@ LESSON = Lesson(
         ),
         gemm_exercise(
             "relu_by_tma",
-            runner=TmaRunner(ONLY_TMA),
+            runner=TmaRunner(ONLY_TMA, WAITS_FOR_THE_STORE),
             title="There and back by TMA",
             statement="""
                 Write `tma_relu`, and a kernel for it to launch on `stream`. A CTA loads a box by
@@ -107,6 +111,10 @@ LESSON = Lesson(
                 Mistake(
                     "Each thread that wrote the box needs a proxy fence before the barrier.",
                     ('    cute.arch.fence_proxy("async.shared", space="cta")\n', ""),
+                ),
+                Mistake(
+                    "`cp_async_bulk_wait_group(n)` leaves n groups in flight, so n must be 0.",
+                    ("wait_group(0, read=True)", "wait_group(1, read=True)"),
                 ),
             ],
         ),
@@ -176,6 +184,10 @@ LESSON = Lesson(
                     "After `wait_group(1)` this step's stage is still being read. Release the one "
                     "before it.",
                     ("(step + stages - 1) % stages", "stage"),
+                ),
+                Mistake(
+                    "That releases the next stage, which nobody has read yet. Release the last.",
+                    ("(step + stages - 1) % stages", "(step + 1) % stages"),
                 ),
                 Mistake(
                     "Nobody has released anything on the first lap, so the producer must wait for "

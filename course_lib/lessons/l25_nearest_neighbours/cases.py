@@ -1,5 +1,6 @@
 """What lesson 25's checks try. The vectors are whole numbers, so every score is exact."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,7 +8,7 @@ from course_lib.teaching.cute_checks import Output, Scratch
 
 Case = tuple[Any, ...]
 
-QUERIES, ROWS, COLUMNS = 70, 300, 72  # none is a whole number of tiles
+QUERIES, ROWS, COLUMNS = 134, 300, 72  # none is a whole number of tiles
 CAPACITY = 24
 SPARSE = (64, 512)  # the queries and rows of the case in which instructions are counted
 
@@ -65,7 +66,7 @@ def sifting_cases() -> Iterator[Case]:
 
 
 def instructions_allowed(queries: Any, corpus: Any, *_: Any) -> float:
-    return 4700 if (len(queries), len(corpus)) == SPARSE else float("inf")
+    return 4800 if (len(queries), len(corpus)) == SPARSE else float("inf")
 
 
 def lists_are_right(lists: Any, queries: Any, corpus: Any, bounds: Any, *_: Scratch) -> None:
@@ -92,6 +93,7 @@ def list_cases() -> Iterator[Case]:
     yield [[4.0, 8.0, 4.0, 4.0]], [[31, 50, 6, 17]], [4], 3
     yield [[-2.0, -7.0, 0.0]] * 4, [[3, 1, 0]] * 4, [1, 2, 3, 4], 2
     yield [[3.0, 3.0, 3.0, 3.0, 1.0], [2.0, 6.0, 6.0, 2.0, 6.0]], [[9, 8, 2, 5, 1]] * 2, [5, 4], 3
+    yield [[-math.inf, 5.0, 7.0]], [[2_000_000_000, 8, 0]], [2], 2
 
 
 def finish(best_of_lists: Any, scores: Any, rows: Any, counts: Any, k: int) -> list[Any]:
@@ -107,13 +109,14 @@ def corpus_sizes() -> Iterator[Case]:
     yield from ((256, 1), (1000, 2), (5000, 7), (65536, 16), (100_003, 25))
 
 
-def sampled_rows(sample_strips: Any, n: int, spacing: int) -> dict[str, list[int]]:
+def sampled_rows(sample_strips: Any, n: int, spacing: int) -> dict[str, Any]:
     """Where some of the sample's rows lie. Any layout with these values will do."""
     from course_lib.layout import size
 
     layout = sample_strips(n, spacing)
     tiles = size(layout) // 128
     return {
+        "rows in all": size(layout),
         "tile 0": [layout(place, 0) for place in (0, 1, 2, 127)],
         "place 0 of each tile": [layout(0, tile) for tile in range(tiles)],
     }

@@ -229,7 +229,7 @@ LESSON = Lesson(
             title="A search that changes its mind",
             statement="""
                 On random numbers this finish is right. On a corpus with duplicates, it gives
-                different rows from one run to the next.
+                different rows from one run to the next. A score may be minus infinity.
             """,
             answer=f"{HOME}.search:best_of_lists",
             runner=TorchRunner(),
@@ -238,7 +238,7 @@ LESSON = Lesson(
             hints=(
                 "`topk` gives a tie to the lowest index. Of what?",
                 "Slots are handed out in whatever order the CTAs ran.",
-                "Sort each list by row first, and move its scores with `gather`.",
+                "Sort each list by row, unused slots last, and move its scores with `gather`.",
             ),
             why="""
                 `topk` breaks ties by position, so positions must be in the order of the rows. The
@@ -253,6 +253,11 @@ LESSON = Lesson(
                 Mistake(
                     "The rows are sorted, but their scores have not moved with them.",
                     ("    scores = scores.gather(1, slots)\n", ""),
+                ),
+                Mistake(
+                    "An unused slot ties with a score of minus infinity, and must lose: give it "
+                    "the highest row.",
+                    ("rows.masked_fill(unused, 2**31 - 1).sort", "rows.sort"),
                 ),
                 Mistake(
                     "A list that overflowed may have lost a winner.",

@@ -56,7 +56,7 @@ def short_rows() -> Cases:
 
     from course_lib.teaching import hard_inputs
 
-    for n, k in ((5, 3), (77, 32), (256, 8)):
+    for n, k in ((5, 3), (33, 32), (77, 32), (256, 8)):
         yield hard_inputs.make("mixed", 29, n, torch.bfloat16, k=k), Output((29, k), "int64")
 
 

@@ -34,6 +34,11 @@ def keeps_the_contract(answer: Any, x: Any, values: Any, *_: Any) -> None:
         raise Failed(f"That is not the top {values.shape[1]}: {problem}.")
 
 
+def short_of_a_search(x: Any, *_: Any) -> int:
+    """The search mends a broken filter, and so hides it. But it sends a request for 32 scores."""
+    return x.numel() // 32
+
+
 def step_exercise(name: str, *budgets: Any, **fields: Any) -> Exercise:
     """A kernel, or one step run alone, whose output must equal the `reference`."""
     runner = CuteRunner(*budgets)
