@@ -51,15 +51,18 @@ def _obstacle(needs: Sequence[str]) -> str:
 
 
 def _sizes_in(code: str) -> list[str]:
-    """The dtypes, and the numbers above 1, that a cell spells out.
+    """The dtypes, and the numbers above 1, that a cell spells out. A call's numbers stay together.
 
     >>> _sizes_in("x = torch.randn(4, 2**20).bfloat16()  # 8 MB")
-    ['2', '20', '4', 'bfloat16']
+    ['2 20', '4', 'bfloat16']
+    >>> [_sizes_in(f"race({rows}, {n}, 64)") for rows, n in [(1, 512), (64, 512), (512, 64)]]
+    [['512 64'], ['64 512 64'], ['512 64 64']]
     """
     found = []
     for node in ast.walk(ast.parse(code)):
-        if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
-            found += [repr(node.value)] if node.value > 1 else []
+        spelt = [part.value for part in ast.iter_child_nodes(node) if type(part) is ast.Constant]
+        if numbers := [repr(x) for x in spelt if isinstance(x, int | float) and x > 1]:
+            found.append(" ".join(numbers))
         elif isinstance(node, ast.Attribute) and re.search(r"float|int\d|half|double", node.attr):
             found.append(node.attr)
     return sorted(set(found))
