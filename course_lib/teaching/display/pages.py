@@ -53,11 +53,12 @@ def show_picture(picture: Any, words: str) -> None:
 
 
 def keep_listings_unwrapped() -> None:
-    """JupyterLab breaks a long line of code in mid-word. Have the listing scroll instead."""
+    """JupyterLab breaks a long line of code in mid-word. Make room for 100 columns, or scroll."""
     from IPython.display import display
 
     rule = ".jp-RenderedMarkdown pre, .jp-RenderedMarkdown pre code"
-    style = f"<style>{rule} {{ white-space: pre !important; overflow-x: auto }}</style>"
+    fit = "margin-inline: 0 !important; font-size: var(--jp-code-font-size) !important"
+    style = f"<style>{rule} {{ white-space: pre !important; overflow-x: auto; {fit} }}</style>"
     display({"text/html": style}, raw=True, metadata={"course": "style"})
 
 
