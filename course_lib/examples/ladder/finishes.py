@@ -58,9 +58,8 @@ def sort_into_bins(total: Int32, shared: Shared) -> tuple[Int32, Uint32]:
     cute.arch.sync_threads()
     for slot in range(thread(), total, THREADS):  # Scatter.
         candidate = survivors[slot]
-        binned[cute_helpers.atomic_add(counts, bin_of(key_in(candidate), high, shift), 1)] = (
-            candidate
-        )
+        place = cute_helpers.atomic_add(counts, bin_of(key_in(candidate), high, shift), 1)
+        binned[place] = candidate
     cute.arch.sync_threads()
     return high, shift
 

@@ -120,7 +120,8 @@ def counted_beside_measured(
     labels = [label for label in counts if label in times]
     words = "; ".join(f"{x}: {counts[x]:g} {counted}, {times[x]:,.1f} µs" for x in labels)
     picture = Picture(7, 0.3 * len(labels) + 0.5, words, layout="constrained")
-    panels = [(f"counted: {counted}", counts, ORANGE), ("measured: µs", times, BLUE)]
+    source = "stored measurement" if getattr(times, "stored", False) else "measured"
+    panels = [(f"counted: {counted}", counts, ORANGE), (f"{source}: µs", times, BLUE)]
     for axes, (title, values, colour) in zip(
         picture.subplots(1, 2, sharey=True), panels, strict=True
     ):
