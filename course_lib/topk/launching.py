@@ -4,10 +4,11 @@ A backend makes a *plan*, which starts its kernels on bare addresses. A *launche
 it finds the plan for their range of shapes, allocates the results and runs the plan.
 """
 
-import bisect
+import functools
 import os
+from bisect import bisect_left
 from collections.abc import Callable, Hashable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor
@@ -21,7 +22,6 @@ MOST_REMEMBERED = 4096  # shapes, or plans, in one launcher
 
 Results = tuple[Tensor, Tensor]
 Plan = Callable[[int, int, int, Sizes], None]  # the addresses of the scores, values and indices
-Call = tuple[Plan, Sizes, Sizes, Sizes]  # a plan, its sizes, and the results' shape and strides
 
 
 class Launcher(Protocol):
@@ -65,6 +65,18 @@ def can_receive(out: Sequence[Tensor], shape: Sizes, input: Tensor) -> bool:
     )
 
 
+@functools.lru_cache(MOST_REMEMBERED)
+def describe(shape: Sizes, strides: Sizes, k: int, dim: int) -> tuple[Sizes, Sizes, Sizes]:
+    """A call's sizes, and its results' shape and strides."""
+    return sizes_of(shape, strides, k, dim), *result_layout(shape, k, dim)
+
+
+def keep(plans: dict[Hashable, Plan], key: Hashable, plan: Plan) -> None:
+    if len(plans) >= MOST_REMEMBERED:
+        plans.clear()  # compiled kernels are kept elsewhere, so refilling is cheap
+    plans[key] = plan
+
+
 def launcher(
     like: Tensor, k: int, dim: int, first_call: Callable[[Tensor, int], tuple[Results, Plan | None]]
 ) -> Launcher:
@@ -74,38 +86,34 @@ def launcher(
     """
     dtype, itemsize, int64 = like.dtype, like.itemsize, torch.int64
     matrix = like.ndim == 2 and dim == 1
-    new, row_counts = allocator(like.device), row_counts_for(like.device)
-    calls: dict[Hashable, Call] = {}  # by exact shape
-    plans: dict[Hashable, Plan] = {}  # by range
+    new = allocator(like.device)
+    row_counts = [0, *row_counts_for(like.device)]  # so that no plan is found for no rows
+    by_range: dict[Hashable, Plan] = {}
+    by_row: dict[Hashable, Plan] = {}  # the same plans, by exact N, k and strides: a quicker key
 
     def launch(input: Tensor, k: int = k, out: Sequence[Tensor] | None = None) -> Results:
-        address = address_of(input)
-        signature = shape, strides, _, aligned = input.shape, input.stride(), k, not address & 15
-        call = calls.get(signature)
-        if call is None:
-            if matrix and shape[0] > 1:  # the usual case of the lines below, in a fifth of the time
-                sizes: Sizes = (shape[0], shape[1], k, strides[1], 1, strides[0])
-                result_shape, result_strides = (shape[0], k), (k, 1)
-            else:
-                sizes = sizes_of(shape, strides, k, dim)
-                result_shape, result_strides = result_layout(shape, k, dim)  # type: ignore[assignment]
+        address, strides = address_of(input), input.stride()
+        rows, n = input.shape if matrix else (0, 0)
+        if rows > 1:  # the usual case of the other branch, in a fraction of its time
+            sizes: Sizes = (rows, n, k, strides[1], 1, strides[0])
+            key: tuple[Any, ...] = bisect_left(row_counts, rows), not address & 15, n, k, strides
+            result_shape, result_strides = (rows, k), (k, 1)
+        else:
+            sizes, result_shape, result_strides = describe(input.shape, strides, k, dim)  # type: ignore[assignment]
+            key = bisect_left(row_counts, sizes[0]), not address & 15, sizes[1:]
+
+        plan = by_row.get(key)
+        if plan is None:
             if not (sizes[0] and 0 < k <= sizes[1]):  # an error, or nothing to select
                 return first_call(input, k)[0]
-            rows = bisect.bisect_left(row_counts, sizes[0])
-            its_range = rows, kind_of_rows(sizes[1:], itemsize), aligned
-            plan = plans.get(its_range)
+            its_range = *key[:2], kind_of_rows(sizes[1:], itemsize)
+            plan = by_range.get(its_range)
             if plan is None:
                 results, plan = first_call(input, k)
-                if len(plans) >= MOST_REMEMBERED:
-                    plans.clear()  # compiled kernels are kept elsewhere, so refilling is cheap
                 if plan is not None:
-                    plans[its_range] = plan
+                    keep(by_range, its_range, plan)
                 return results
-            if len(calls) >= MOST_REMEMBERED:
-                calls.clear()
-            calls[signature] = plan, sizes, result_shape, result_strides
-        else:
-            plan, sizes, result_shape, result_strides = call  # type: ignore[assignment]
+            keep(by_row, key, plan)
 
         if out is not None and can_receive(out, result_shape, input):
             values, indices = out

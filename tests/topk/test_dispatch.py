@@ -159,6 +159,14 @@ def test_a_launcher_checks_each_new_shape_and_k(backends):
     assert [topk(x[:rows], k).indices.shape for rows, k in [(0, 2), (3, 0)]] == [(0, 2), (3, 0)]
 
 
+def test_the_plan_for_one_row_is_not_run_on_none():
+    x, launched = torch.arange(4.0).view(1, 4), []
+    launch = launching.launcher(x, 2, 1, lambda *_: (None, lambda *call: launched.append(call[-1])))
+    for rows in (1, 1, 0):
+        launch(x[:rows])
+    assert [sizes[0] for sizes in launched] == [1]
+
+
 def test_a_launcher_forgets_rather_than_grows(backends, monkeypatch):
     monkeypatch.setattr(launching, "MOST_REMEMBERED", 4)
     for n in (1, 2, 3, 4, 1, 2, 3, 4, 5, 5, 6, 6, 7, 7, 1):
