@@ -171,3 +171,8 @@ def test_a_launch_that_runs_on_is_refused_and_can_be_interrupted():
     with pytest.raises(KeyboardInterrupt):
         alarm.start()
         run(body, trace=False)
+
+
+def test_a_register_that_was_never_written_is_nan():
+    y = run("add.f32 %f0, %f1, 0f3F800000; st.global.f32 [%yt], %f0;").y
+    assert np.isnan(y.view(np.float32)[:64]).all()

@@ -31,7 +31,11 @@ class Registers(dict[Any, np.ndarray]):
         self.context, self.spaces, self.threads = context, spaces, threads
 
     def __missing__(self, key: str | tuple[int | str, int]) -> np.ndarray:
-        what, bits = (0, self.context.kernel.widths[key]) if isinstance(key, str) else key
+        if isinstance(key, str):  # Never written. Zero would pass for a cleared accumulator.
+            bits = self.context.kernel.widths[key]
+            what: int | str = 2**bits - 1  # NaN, in a float of any width
+        else:
+            what, bits = key
         value = what if isinstance(what, int) else self._look_up(what)
         array = np.empty(self.threads.count, BITS[bits])
         array[...] = value if isinstance(what, int) else np.asarray(value)
