@@ -81,6 +81,9 @@ class Budget:
     limit: float | Callable[..., float]
     cost: Callable[..., float]
 
+    def allows(self, case: tuple[Any, ...]) -> float:
+        return self.limit(*case) if callable(self.limit) else self.limit
+
 
 @dataclass(eq=False)
 class Exercise:

@@ -154,7 +154,7 @@ class Judge:
 
     def charge(self, case: Case, value: Any) -> None:
         if budget := self.exercise.budget:
-            limit = budget.limit(*case) if callable(budget.limit) else budget.limit
+            limit = budget.allows(case)
             cost = budget.cost(value, *case)
             account = f"{budget.unit}: {round(cost, 4):,.10g}, where {limit:,.10g} may be spent"
             if cost > limit:

@@ -7,6 +7,7 @@ is a GPU, and only a kernel that the simulator has cleared gets to run on it.
 from __future__ import annotations
 
 import inspect
+import math
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -62,7 +63,9 @@ class CuteRunner(Runner):
         return super().load(path)
 
     def observe(self, exercise: Exercise, function: Any, case: Case) -> Any:
-        budgets = [budget for budget in (*self.budgets, exercise.budget) if budget]
+        # Counting needs a record of every access, which is slow, and has room for only so many.
+        given = filter(None, (*self.budgets, exercise.budget))
+        budgets = [budget for budget in given if budget.allows(case) < math.inf]
 
         def launch(*args: Any, warm_up: bool = False) -> Any:
             file = inspect.unwrap(function).__code__.co_filename

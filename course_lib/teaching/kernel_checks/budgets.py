@@ -35,7 +35,7 @@ def charge(budget: Budget | None, record: Any, case: tuple[Any, ...]) -> None:
     if budget is None or not isinstance(budget.cost, Meter):
         return
     cost = budget.cost.reading = budget.cost.measure(record)
-    limit = budget.limit(*case) if callable(budget.limit) else budget.limit
+    limit = budget.allows(case)
     if cost > limit:
         account = f"{budget.unit}: {round(cost, 4):,.10g}, where {limit:,.10g} may be spent"
         items = f"\n{record.summary()}" if budget.cost.itemised else ""
