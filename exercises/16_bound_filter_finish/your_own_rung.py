@@ -6,6 +6,7 @@ ladder's steps: those that you are likely to want are imported.
 
 Budget: on ordinary rows of 4,096 with k = 112, at most 1.5 k survivors a row may be
 written to `shared.survivors`. One group for each thread lets through about 2.3 k.
+Those rows must need no search, so `x` gets few requests.
 
 Save, then run check("your_own_rung") in the lesson.
 Stuck? Run hint("your_own_rung").

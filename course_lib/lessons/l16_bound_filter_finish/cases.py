@@ -11,8 +11,6 @@ from course_lib.lessons.shared.ladder_cases import (
 )
 from course_lib.teaching.cute_checks import Output
 
-FLOODED = 4096  # The length of the row whose survivors do not fit.
-
 
 def small_bounds() -> dict[str, int]:
     row, k, answers = [3, 1, 4, 2, 9, 8, 7, 5, 2, 6, 1, 0, 4, 3, 2, 1], 3, {}
@@ -82,7 +80,7 @@ def candidates_read(run: Any) -> int:
 
 def overflowing_cases() -> Cases:
     yield with_answer(rows_of("normal", 2, 1024), 8)
-    flooded = rows_of("normal", 1, FLOODED)
+    flooded = rows_of("normal", 1, 4096)
     flooded.view(8, 128, 4)[:, 5::6] += 10  # 21 threads hold the best 672 scores.
     yield with_answer(flooded, 60)
     greedy = rows_of("normal", 1, 4096)
@@ -90,8 +88,9 @@ def overflowing_cases() -> Cases:
     yield with_answer(greedy, 60)
 
 
-def no_search_unless_flooded(x: Any, *_: Any) -> float:
-    return math.inf if x.shape[1] == FLOODED else short_of_a_search(x)
+def no_search_on_ordinary_rows(x: Any, *_: Any) -> float:
+    """They come in pairs, and the hard ones do not."""
+    return short_of_a_search(x) if len(x) == 2 else math.inf
 
 
 def bad_guesses() -> Cases:

@@ -8,7 +8,7 @@ from course_lib.lessons.l16_bound_filter_finish.cases import (
     finishing_cases,
     marking_cases,
     masks_of,
-    no_search_unless_flooded,
+    no_search_on_ordinary_rows,
     overflowing_cases,
 )
 from course_lib.lessons.shared.ladder import PACKAGE
@@ -135,7 +135,7 @@ EXERCISES = [
             (" Returns how many survived, with or without room.", " Returns the count."),
         ),
         cases=overflowing_cases,
-        budget=cute_checks.requests(no_search_unless_flooded, "x"),
+        budget=cute_checks.requests(no_search_on_ordinary_rows, "x"),
         hints=(
             "When does `settle` search? Follow its `total` back to where it comes from.",
             "Can `total > CAPACITY` ever be true?",

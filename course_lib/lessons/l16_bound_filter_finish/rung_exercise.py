@@ -2,15 +2,21 @@
 
 import math
 
-from course_lib.lessons.l16_bound_filter_finish.cases import last_rung_cases, survivors_listed
+from course_lib.lessons.l16_bound_filter_finish.cases import (
+    last_rung_cases,
+    no_search_on_ordinary_rows,
+    survivors_listed,
+)
 from course_lib.lessons.shared.ladder import PACKAGE
 from course_lib.lessons.shared.ladder_cases import topk_exercise
 from course_lib.teaching.catalog import Budget, Mistake
+from course_lib.teaching.cute_checks import CuteRunner, requests
 from course_lib.teaching.kernel_checks.budgets import Meter
 
 EXERCISES = [
     topk_exercise(
         "your_own_rung",
+        CuteRunner(requests(no_search_on_ordinary_rows, "x")),
         kind="budget",
         title="The last rung is yours",
         statement="""
@@ -20,6 +26,7 @@ EXERCISES = [
 
             Budget: on ordinary rows of 4,096 with k = 112, at most 1.5 k survivors a row may be
             written to `shared.survivors`. One group for each thread lets through about 2.3 k.
+            Those rows must need no search, so `x` gets few requests.
         """,
         answer=f"{PACKAGE}.last_rung:four_groups",
         cases=last_rung_cases,

@@ -58,21 +58,21 @@ def triton_cases() -> Iterator[Case]:
 
 
 def cute_cases() -> Iterator[Case]:
-    """Also the largest k, a late winner behind more ties than any list holds, and a plain row."""
+    """Also the largest k, more ties than any list holds, columns past 2^16, and a plain row."""
     import torch
 
     from course_lib.lessons.l19_capstone.drop_in import hard_rows
 
+    def case(kinds: list[str], n: int, k: int, dtype: Any) -> Case:
+        return hard_rows(kinds, n, k, dtype, True, "contiguous", "cpu"), k, True, kinds
+
     yield from hard_cases()
-    yield (
-        hard_rows(["normal"], 300, 256, torch.float16, True, "contiguous", "cpu"),
-        256,
-        True,
-        ["normal"],
-    )
-    ties = torch.ones(1, 2501)
-    ties[0, -9] = 2
-    yield ties, 3, True, ["all ones, but for one 2"]
+    yield case(["normal", "constant"], 1028, 256, torch.float32)
+    ties = torch.ones(2, 2501)
+    ties[0, -9] = ties[1, -1] = 2
+    ties[1, 1030:-1], ties[1, [10, 100]] = 0, 3
+    yield ties, 3, True, ["all ones, but for one 2", "two 3s among a thousand ones, and a last 2"]
+    yield case(["at_the_end"], 66_001, 3, torch.bfloat16)
     x = hard_rows(["normal"], 20_003, 10, torch.float32, True, "offset_by_one", "cpu")
     yield x, 10, True, ORDINARY
 

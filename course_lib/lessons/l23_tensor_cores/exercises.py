@@ -88,6 +88,10 @@ LESSON = Lesson(
                     "B's rows are C's columns: take tile n.", ("16), (n, None)", "16), (0, None)")
                 ),
                 Mistake(
+                    "A new fragment holds whatever its registers held. Clear the accumulators.",
+                    ("    tCrC.fill(0.0)\n", ""),
+                ),
+                Mistake(
                     "Each step adds to the accumulators. Clear them only once, before the loop.",
                     ("        cute.gemm(", "        tCrC.fill(0.0)\n        cute.gemm("),
                 ),

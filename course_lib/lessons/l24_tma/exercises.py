@@ -18,8 +18,9 @@ ONLY_TMA = compiled_to(
     present=False,
 )
 WAITS_FOR_THE_STORE = compiled_to(
-    r"cp\.async\.bulk\.wait_group(\.read)?\s+0",
-    "A CTA must not end while TMA is still reading its shared memory. Wait for all the stores.",
+    r"(?s)cp\.async\.bulk\.commit_group.*cp\.async\.bulk\.wait_group(\.read)?\s+0",
+    "A CTA must not end while TMA is still reading its shared memory. Commit the store, and wait "
+    "for all groups.",
 )
 ON_WGMMA = compiled_to(r"wgmma\.mma_async", "This kernel has no `wgmma`: use `start_products`.")
 SAME_PARITY = ("mbarrier_wait(full, step % 2)", "mbarrier_wait(full, 0)")
