@@ -42,7 +42,7 @@ generate: install  ## Write exercises/, solutions/ and docs/lessons.md from the 
 store: install  ## Run the notebooks and store their outputs
 	$(AUTHORING) store
 
-mutants: install  ## Mutation testing of the checks, which takes hours: ONLY="03 scale" chooses
+mutants: install  ## Mutation testing of the checks, which is slow: ONLY="03 scale" chooses
 	$(AUTHORING) mutate $(ONLY)
 
 site: install  ## Build the static site in site/; a broken link fails it
