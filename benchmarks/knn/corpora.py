@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import torch
+from platformdirs import user_cache_path
 from torch import Tensor
 
 from course_lib.examples.sentences import embed
@@ -72,7 +73,13 @@ def sentences(count: int) -> list[str]:
 
 @functools.lru_cache(maxsize=1)
 def embeddings(count: int, device: str) -> Tensor:
-    return embed(sentences(count), device)
+    """Kept on disk, as making them takes longer than timing all the cases does."""
+    path = user_cache_path("course-lib", ensure_exists=True) / f"sentence-embeddings-{count}.pt"
+    if not path.exists():
+        torch.save(embed(sentences(count), device).bfloat16(), partial := path.with_suffix(".part"))
+        partial.replace(path)
+    vectors: Tensor = torch.load(path, map_location=device)
+    return vectors
 
 
 def cases() -> list[Case]:
@@ -112,8 +119,8 @@ def cases() -> list[Case]:
     ]
     hard = [replace(race[i], group="hard", kind=kind) for i in (0, 3, 7, 8) for kind in HARD]
     eager = [
-        Case("eager", q, n, 128, 10, metric)
-        for q, n in ((4, 2000), (16, 20_000), (64, 200_000))
+        Case("eager", q, n, 128, k, metric)
+        for q, n, k in ((4, 2000, 10), (32, 5000, 100), (16, 20_000, 10), (64, 200_000, 10))
         for metric in ("dot", "l2")
     ]
     return race + others + real * bool(find_spec("transformers")) + plain + hard + eager

@@ -1,10 +1,10 @@
 """Time and check `knn` on every case, and lay the record out as tables."""
 
 import contextlib
-import functools
 import itertools
+import random
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any
@@ -24,6 +24,9 @@ Row = dict[str, Any]
 
 CHECKED = 16  # queries of each case, against fp64
 WARMERS = 12  # processes that share the compiling
+BUDGET_MS = 10  # of replays, for each time
+MANY_SCORES = 10**8  # from here on a call takes torch milliseconds, and two are enough
+SIZES = random.Random(0)
 
 
 def problem(case: Case, queries: Tensor, corpus: Tensor, indices: Tensor) -> str:
@@ -40,22 +43,22 @@ def problem(case: Case, queries: Tensor, corpus: Tensor, indices: Tensor) -> str
 
 
 def in_a_graph(case: Case, make: Callable[..., Any], queries: Tensor, corpus: Tensor) -> float:
-    """Each call is followed by an ordinary kernel, so that two of ours cannot overlap."""
-    search, counter = make(case, corpus), queries.new_zeros(1)
-    both = stopwatch.graph_us(lambda x: (search(x), counter.add_(1)), [queries] * 4, 20)
-    return both - stopwatch.graph_us(lambda x: counter.add_(1), [queries] * 100, 1)
-
-
-@functools.cache
-def shrinking(case: Case) -> Iterator[int]:
-    """Sizes that no contender has seen: cuBLAS remembers its choice of kernel for each."""
-    return itertools.count(case.n, -1)
+    calls = 2 if case.q * case.n > MANY_SCORES else 10
+    return stopwatch.between_us(make(case, corpus), [queries] * calls, BUDGET_MS)
 
 
 def eagerly(case: Case, make: Callable[..., Any], queries: Tensor, corpus: Tensor) -> float:
-    """The corpus is one row shorter at every call, so a peer's norms are part of the call."""
-    sizes = shrinking(case)
-    return stopwatch.eager_us(lambda x: make(case, corpus[: next(sizes)])(x), queries, 50, 3)
+    """Each call takes from half to all of the queries and of the corpus, at random.
+
+    So a peer's norms are part of the call. No two contenders draw the same sizes, because cuBLAS
+    remembers its choice of kernel for each.
+    """
+
+    def part(x: Tensor) -> Tensor:
+        return x[: SIZES.randint(len(x) // 2, len(x))]
+
+    inputs = [(part(queries), part(corpus)) for _ in range(1 + 5 * 50)]
+    return stopwatch.eager_us(lambda _: make(case, (pair := inputs.pop())[1])(pair[0]), None, 50, 5)
 
 
 def measure(case: Case) -> Row:
@@ -83,10 +86,16 @@ def compile_kernels(chosen: list[Case], pipe: Connection) -> None:
                 make(case, corpus)(queries)  # type: ignore[misc]
 
 
+def make_data(case: Case, pipe: Connection) -> None:
+    with contextlib.suppress(OSError):  # reported when the case is measured
+        case.data()
+
+
 def warm_up_tasks() -> list[Task]:
-    """Tasks that fill the kernel caches."""
+    """Tasks that fill the caches of kernels and embeddings."""
     wanted = [case for case in cases() if case.group != "hard"]
-    return [(compile_kernels, wanted[share::WARMERS]) for share in range(WARMERS)]
+    tasks: list[Task] = [(compile_kernels, wanted[share::WARMERS]) for share in range(WARMERS)]
+    return tasks + [(make_data, case) for case in wanted if case.kind == "sentences"][:1]
 
 
 def run() -> dict[str, Any]:

@@ -47,13 +47,13 @@ def sizes_of(shape: Sequence[int], strides: Sequence[int], k: int, dim: int) -> 
     return (rows, n, k, strides[dim], result_step, *sizes[:-1], *(steps or [n]))
 
 
-def round_up(size: int) -> int:
+def round_up(size: int, bits: int = SIGNIFICANT_BITS) -> int:
     """The N or k that is planned for. A power of two stays itself, so no range straddles one.
 
     >>> [round_up(size) for size in (50, 1000, 1024, 1025, 50257)]
     [50, 1008, 1024, 1056, 51200]
     """
-    dropped = max(0, size.bit_length() - SIGNIFICANT_BITS)
+    dropped = max(0, size.bit_length() - bits)
     return -(-size >> dropped) << dropped
 
 

@@ -145,8 +145,8 @@ def run(
             starts, lengths = starts.long(), lengths.long()
         lengths, starts = lengths.contiguous(), None if starts is None else starts.contiguous()
         address, sizes = address_of(input), ranges.sizes_of(input.shape, input.stride(), k, 1)
-        rows, _, _ = ranges.rounded(sizes, ranges.row_counts_for(device))
-        its_range = rows, ranges.kind_of_rows(sizes[1:], input.itemsize), address % 16 == 0
+        # A window may start anywhere, so no plan depends on the input's alignment.
+        its_range = ranges.rounded(sizes, ranges.row_counts_for(device)), sizes[3] == 1
         key = its_range, device, input.dtype, options, lengths.dtype, index_dtype
         try:
             if (plan := _plans.get(key)) is None and objection(input, k) is None:

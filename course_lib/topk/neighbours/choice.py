@@ -10,16 +10,15 @@ from course_lib.topk import dispatch
 from course_lib.topk.arguments import check_k
 from course_lib.topk.formats import VECTOR_BYTES
 from course_lib.topk.launching import dependent_launch
-from course_lib.topk.torch_compat import address_of, current_gpu
+from course_lib.topk.torch_compat import address_of, allocator, current_gpu, stream_finder
 
-from . import blockwise
-from .plan import MOST_K, MOST_ROWS, Plan, is_worth_sampling, plan_for
+from . import blockwise, hopper
+from .plan import MOST_K, MOST_ROWS, Plan, plan_for
 from .variant import Variant
 
 Results = tuple[Tensor, Tensor]
 
 KERNELS = "the CuTe kernels of knn"  # their name in `dispatch.failures`
-FEW_SCORES = 400_000  # fit in one block of the plain path, whose two launches beat our nine
 NAMES = {torch.bfloat16: "bfloat16", torch.float16: "float16"}
 
 
@@ -48,29 +47,22 @@ def objection_to_corpus(corpus: Tensor, k: int) -> str | None:
         return "each row of the corpus must be contiguous, and start at a multiple of 16 bytes"
     if k > MOST_K or n > MOST_ROWS:
         return f"it takes k up to {MOST_K:,}, and up to 2^30 rows"
-    if not is_worth_sampling(n, k):
-        return "k is too much of the corpus for a sample to give a bound"
     return None
 
 
-def objection(queries: Tensor, corpus: Tensor, k: int, metric: str) -> str | None:
-    """Why the kernels do not take a call, or None if they do."""
+def plan_or_objection(queries: Tensor, corpus: Tensor, k: int, metric: str) -> Plan | str:
+    """The numbers with which the kernels take a call, or why they do not."""
     if not corpus.is_cuda:
         return f"the tensor is on {corpus.device}, not on a GPU"
-    if not sms_of_hopper(corpus.get_device()):
+    if not (sms := sms_of_hopper(corpus.get_device())):
         return "it needs a Hopper card, such as an H100"
-    if metric == "dot" and queries.shape[0] * corpus.shape[0] <= FEW_SCORES:
-        return "there are so few scores that storing them is quicker"
-    if why := objection_to_corpus(corpus, k):
+    q, (n, d) = queries.shape[0], corpus.shape
+    if why := objection_to_corpus(corpus, k) or dispatch.failures.get(KERNELS):
         return why
-    backend = dispatch.load("cute")
-    return backend if isinstance(backend, str) else dispatch.failures.get(KERNELS)
-
-
-def plan_of(queries: Tensor, corpus: Tensor, k: int, metric: str, sms: int) -> tuple[Plan, Variant]:
-    """The numbers and the compiled form with which the kernels would run."""
-    plan = plan_for(queries.shape[0], *corpus.shape, k, metric != "dot", sms)
-    return plan, Variant(NAMES[corpus.dtype], metric, plan.warpgroups, dependent_launch())
+    if isinstance(backend := dispatch.load("cute"), str):
+        return backend
+    plan = plan_for(q, n, d, k, metric != "dot", sms)
+    return plan or "k is too much of the corpus for a sample to give a bound"
 
 
 def in_turns(search: Callable[[Tensor], Results], queries: Tensor, k: int, height: int) -> Results:
@@ -94,31 +86,25 @@ def empty_results(queries: Tensor, k: int) -> Results:
 
 
 @functools.cache
-def fast_search() -> Callable[..., Results]:
-    """`hopper.search`, with its kernels from the cache. Only this imports the CuTe DSL."""
+def kernels_for(gpu: int, dtype: torch.dtype, metric: str, warpgroups: int) -> hopper.Kernels:
+    """Compiled, or read from the cache on disk."""
     from course_lib.topk import cute_cache
 
-    from . import hopper
+    variant = Variant(NAMES[dtype], metric, warpgroups, dependent_launch())
+    launchers = hopper.launchers(variant, functools.partial(cute_cache.kernel, arch="sm_90a"))
+    device = torch.device("cuda", gpu)
+    return hopper.Kernels(*launchers, allocator(device), stream_finder(device))
 
-    kernels = functools.partial(cute_cache.kernel, arch="sm_90a")
-    return functools.partial(hopper.search, kernels=kernels)
 
-
-def run_kernels(
-    queries: Tensor,
-    corpus: Tensor,
-    k: int,
-    plan: Plan,
-    variant: Variant,
-    search: Callable[..., Results],
-) -> Results:
+def run_kernels(queries: Tensor, corpus: Tensor, k: int, metric: str, plan: Plan) -> Results:
     """The fast path. Queries that TMA cannot read are copied: they are the small operand."""
+    kernels = kernels_for(corpus.get_device(), corpus.dtype, metric, plan.warpgroups)
 
-    def turn(part: Tensor) -> Results:
-        part = part if suits_tma(part) else part.clone(memory_format=torch.contiguous_format)
-        return search(part, corpus, k, plan, variant)
-
-    return in_turns(turn, queries, k, plan.queries)
+    if not suits_tma(queries):
+        queries = queries.clone(memory_format=torch.contiguous_format)
+    return in_turns(
+        lambda part: hopper.search(part, corpus, k, plan, kernels), queries, k, plan.queries
+    )
 
 
 def run(queries: Tensor, corpus: Tensor, k: int, metric: str) -> Results:
@@ -129,10 +115,9 @@ def run(queries: Tensor, corpus: Tensor, k: int, metric: str) -> Results:
     if corpus.is_cuda and corpus.get_device() != current_gpu():
         with torch.cuda.device(corpus.device):
             return run(queries, corpus, k, metric)
-    if objection(queries, corpus, k, metric) is None:
-        plan, variant = plan_of(queries, corpus, k, metric, sms_of_hopper(corpus.get_device()))
+    if isinstance(plan := plan_or_objection(queries, corpus, k, metric), Plan):
         try:
-            return run_kernels(queries, corpus, k, plan, variant, fast_search())
+            return run_kernels(queries, corpus, k, metric, plan)
         except Exception as error:
             dispatch.give_up(KERNELS, error)
     height, rows = blockwise.block_shape(queries, corpus, k, metric)
@@ -152,10 +137,10 @@ def describe(queries: Tensor, corpus: Tensor, k: int, metric: str) -> dispatch.E
     check_k(k, corpus.shape[0])
     if k == 0 or queries.shape[0] == 0:
         return dispatch.Explanation("reference", "no kernel", "there is nothing to select", {})
-    if why := objection(queries, corpus, k, metric):
+    if isinstance(plan := plan_or_objection(queries, corpus, k, metric), str):
         height, rows = blockwise.block_shape(queries, corpus, k, metric)
         reason = f"{height:,} x {rows:,} scores at a time"
-        return dispatch.Explanation("reference", "blocks", reason, {"cute": why})
-    plan, _ = plan_of(queries, corpus, k, metric, sms_of_hopper(corpus.get_device()))
+        return dispatch.Explanation("reference", "blocks", reason, {"cute": plan})
     reason = f"a bound from one row in {plan.spacing}, and lists of {plan.capacity:,}"
+    reason = reason if plan.spacing else "so few scores that all of them survive"
     return dispatch.Explanation("cute", "filtered product", reason, {})

@@ -1,54 +1,70 @@
 """The fast path: bound, filter and finish, on scores that exist only in a product's registers."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from course_lib.topk.api import topk
 from course_lib.topk.integers import ceil_div
-from course_lib.topk.torch_compat import address_of, allocator, stream_finder
+from course_lib.topk.torch_compat import Allocator, address_of
 
-from .kernels import filter, finish, sample
 from .plan import Plan, strip_length
-from .variant import HARMLESS_TIES, QUAD, TILE_N, Variant
+from .variant import ALONE, LEADING, REVIEWED, SAMPLED, TILE_N, Variant
 
-Kernels = Callable[[Any, Variant], Callable[..., None]]  # compiles a module's `launch`
+
+class Kernels(NamedTuple):
+    """A variant's compiled launchers, and PyTorch's allocator and stream for their device."""
+
+    sample: Callable[..., None]
+    filter: Callable[..., None]
+    finish: Callable[..., None]
+    scores: Callable[..., None]
+    new: Allocator
+    stream: Callable[[], int]
+
+
+def launchers(variant: Variant, compile: Callable[..., Any]) -> tuple[Any, Any, Any, Any]:
+    """The first four of `Kernels`. Only this imports the CuTe DSL."""
+    from .kernels import filter, finish, sample, scores
+
+    products = compile(sample.launch, variant), compile(filter.launch, variant)
+    return *products, compile(finish.launch, variant.team), compile(scores.launch, variant)
 
 
 def search(
-    queries: Tensor, corpus: Tensor, k: int, plan: Plan, variant: Variant, kernels: Kernels
+    queries: Tensor, corpus: Tensor, k: int, plan: Plan, kernels: Kernels
 ) -> tuple[Tensor, Tensor]:
     """The k best rows of the corpus for each query. Nothing here waits for the GPU."""
-    (q, d), n, largest = queries.shape, corpus.shape[0], variant.order.largest
-    new, stream = allocator(queries.device), stream_finder(queries.device)()
+    sample, filter, finish, scores, new, current_stream = kernels
+    (q, d), n, stream = queries.shape, corpus.shape[0], current_stream()
+    groups, capacity, length = plan.groups(n), plan.capacity, strip_length(n)
+    values, indices = new((q, k), (k, 1), torch.float32), new((q, k), (k, 1), torch.int64)
+    workspace = new((q * (2 + max(groups, capacity)),), (1,), torch.int64)  # see `lists_at`
+    lists, terms = workspace.data_ptr(), 0
     operands = address_of(queries), address_of(corpus), q, n, d, queries.stride(0), corpus.stride(0)
+    results = lists, values.data_ptr(), indices.data_ptr(), q, n
 
-    def table(rows: int, columns: int, dtype: torch.dtype = torch.float32) -> Tensor:
-        return new((rows, columns), (columns, 1), dtype)
+    if not plan.spacing:  # So few scores that all may survive, and two launches will do.
+        scores(*operands, lists, stream)
+        finish(*results, k, n, plan.threads, 1, stream)
+        return values, indices
 
-    # Bound: a score that somewhat more than k rows will reach.
-    maxima, rows = table(q, QUAD * plan.tiles), table(q, QUAD * plan.tiles, torch.int32)
-    counts, bounds = table(q, 1, torch.int32), table(q, 1, torch.int64)
-    groups = maxima.data_ptr(), rows.data_ptr(), counts.data_ptr()
-    numbers = strip_length(n), plan.tiles, plan.spacing, plan.sample_splits
-    kernels(sample.launch, variant)(*operands, *groups, *numbers, stream)
-    best = topk(maxima, plan.rank + HARMLESS_TIES, largest=largest).values
-    launch = kernels(sample.launch_bound, variant)
-    launch(*groups, best.data_ptr(), bounds.data_ptr(), q, plan.tiles, plan.rank, stream)
-    del maxima, rows, best
+    # Bound: the rank-th best of a sample, which somewhat more than k rows will reach.
+    sample(*operands, lists, groups, length, plan.spacing, plan.sample_splits, stream)
+    finish(*results, min(plan.rank, k), groups, plan.sample_threads, 1, stream)
 
-    # Filter: those rows and their scores, as a list for each query.
-    scores, rows = table(q, plan.capacity), table(q, plan.capacity, torch.int32)
-    terms = table(ceil_div(n, TILE_N), TILE_N) if plan.lead_splits else scores  # or never touched
-    lists = scores.data_ptr(), rows.data_ptr(), counts.data_ptr()
-    numbers = k, plan.capacity, plan.lead_splits, plan.splits
-    launch = kernels(filter.launch, variant)
-    launch(*operands, bounds.data_ptr(), terms.data_ptr(), *lists, *numbers, stream)
+    # Filter: those rows, as a list for each query. Finish: the best k of each list.
+    numbers = lists, capacity, k, plan.drain_every
+    if plan.lead_splits:
+        kept = new((ceil_div(n, TILE_N), TILE_N), (TILE_N, 1), torch.float32)
+        terms = kept.data_ptr()
+        filter(*operands, *numbers, terms, LEADING, plan.lead_splits, stream)
+    filter(*operands, *numbers, terms, SAMPLED, plan.splits, stream)
+    finish(*results, k, capacity, plan.threads, 0, stream)
 
-    # Finish: the best k of each list.
-    values, indices = topk(scores, k, largest=largest)
-    launch = kernels(finish.launch, variant)
-    launch(*lists, values.data_ptr(), indices.data_ptr(), q, k, plan.capacity, stream)
+    # Again, for a list whose count proved nothing. Nearly always these leave at once.
+    filter(*operands, *numbers, terms, REVIEWED, plan.splits, stream)
+    filter(*operands, *numbers, terms, ALONE, 1, stream)
+    finish(*results, k, capacity, plan.threads, 0, stream)
     return values, indices

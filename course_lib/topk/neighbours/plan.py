@@ -10,19 +10,22 @@ from typing import NamedTuple
 
 from course_lib.topk.integers import ceil_div
 from course_lib.topk.neighbours.variant import (
-    HARMLESS_TIES,
     MMA_M,
+    MOST_SLOTS,
     MOST_TILE_M,
     QUAD,
+    TEAM_SIZES,
     TILE_K,
     TILE_N,
+    WARP_QUERIES,
 )
+from course_lib.topk.ranges import round_up
 
 # Costs, in cycles of one SM. They decide how much sampling is worth how many survivors.
 CYCLES_PER_COLUMN = 1 / 2048  # of one score, on the tensor cores
 CYCLES_PER_SCORE = 0.04  # at the least: the epilogue's own time
 CYCLES_PER_BYTE = 1 / 14  # of the corpus, when memory is the limit
-CYCLES_PER_SURVIVOR = 8  # to queue it, append it, and have `topk` read its slots
+CYCLES_PER_SURVIVOR = 8  # to queue it, append it, and sort it
 START_UP_TILES = 4  # a CTA's start and end take about as long as this many tiles
 
 # The first tile of queries may go ahead and keep the corpus's norms for the rest. That costs a
@@ -35,9 +38,13 @@ WIDEST_SPACING = 128  # beyond this, the sample is under a hundredth of the work
 GROUPS_PER_RANK = 2.5  # with fewer, too many of the sample's best hide behind one another
 TOO_BOLD = 1e-9  # the chance, for one query, that fewer than k rows reach its bound
 SIGMAS = 5  # a list's capacity above its usual count: one in three million overflows
-MOST_SLOTS = 28_000  # in a list: as packed keys, they must fit in shared memory
-MOST_K = 16_384  # which leaves room for a bound's error
+MOST_K = 8192  # which leaves room in a list for a bound's error
 MOST_ROWS = 2**30  # of the corpus, or of queries at a time: the kernels count them in 32 bits
+SIGNIFICANT_BITS = 4  # of the N and k that are planned for: eight plans to an octave
+QUEUED_AT_A_DRAIN = 22  # of a queue's 32 groups, as a rule, so that it seldom fills sooner
+WARP_SLOTS = 512  # up to here a warp finishes one of many lists,
+MANY_SLOTS = 3072  # and beyond this so few lists fit in an SM that each needs the largest team
+FEW_SCORES = 500_000  # are simply all kept, in 4 MB: that saves five launches of seven
 
 # Memory beyond the inputs and results: this much for each winner, and a tenth of the corpus.
 BYTES_PER_WINNER = 192  # 16 times a value and an index
@@ -45,17 +52,23 @@ LEAST_WINNERS = 16  # a smaller k counts as this: a list needs room for a whole 
 
 
 class Plan(NamedTuple):
-    """The numbers for one call."""
+    """The numbers for a range of calls."""
 
     queries: int  # that are searched at a time
     warpgroups: int
-    spacing: int  # the sample has one of this many rows of the corpus,
-    tiles: int  # in this many tiles
+    spacing: int  # the sample has one of this many rows of the corpus. 0: all rows survive
     rank: int  # the bound is the sample's rank-th best group maximum
     capacity: int  # of a query's list
+    drain_every: int  # tiles
     sample_splits: int  # CTAs that share the sample, for one tile of queries
     splits: int  # and the corpus
     lead_splits: int  # the same for a first tile of queries that goes ahead. 0 if none does
+    sample_threads: int  # that find a query's bound,
+    threads: int  # and its answer
+
+    def groups(self, n: int) -> int:
+        """In the sample of a corpus of n rows."""
+        return QUAD * (strip_length(n) // self.spacing) if self.spacing else n
 
 
 def allowance(q: int, k: int, corpus_bytes: int) -> int:
@@ -75,7 +88,8 @@ def boldest_rank(k: int, spacing: int) -> int:
     if spacing == 1:
         return k
     tail, log_odds, log_none = 0.0, -math.log(spacing - 1), (k - 1) * math.log1p(-1 / spacing)
-    for r in range(k - 1, 0, -1):
+    unthinkable = int(k / spacing + 10 * math.sqrt(k / spacing)) + 20
+    for r in range(min(k - 1, unthinkable), 0, -1):
         log_ways = math.lgamma(k) - math.lgamma(r + 1) - math.lgamma(k - r)
         tail += math.exp(log_ways + r * log_odds + log_none)
         if tail > TOO_BOLD:
@@ -83,12 +97,16 @@ def boldest_rank(k: int, spacing: int) -> int:
     return 1
 
 
-def capacity_for(k: int, rank: int, groups: int, spacing: int) -> int:
-    """Slots for nearly any number of rows that may reach the bound."""
-    sampled = -groups * math.log1p(-rank / groups)  # that reach it: some hide behind a maximum
-    unlucky = sampled + SIGMAS * math.sqrt(sampled) + (SIGMAS**2 - 1) / 3  # a gamma's long tail
+def capacity_for(k: int, rank: int, groups: int, spacing: int, n: int) -> int:
+    """Slots for nearly any number of rows that may reach the bound. With too few groups, all do."""
+    groups, survivors = min(groups, MOST_SLOTS), n  # the finish folds any more groups
+    if rank < groups:
+        sampled = -groups * math.log1p(-rank / groups)  # that reach it: some hide behind a maximum
+        spread = SIGMAS * math.sqrt(sampled * groups / (groups - rank))
+        unlucky = sampled + spread + (SIGMAS**2 - 1) / 3  # a gamma's long tail
+        survivors = min(int(unlucky * spacing), n)
     least = k + TILE_N + max(k // 2, 16)  # for the last attempt, which shortens a list to k
-    return ceil_div(max(int(unlucky * spacing), least), 32) * 32
+    return ceil_div(max(survivors, least), 32) * 32
 
 
 @functools.lru_cache(maxsize=4096)
@@ -115,9 +133,14 @@ def strip_length(n: int) -> int:
     return (n - 1) // TILE_N
 
 
-def is_worth_sampling(n: int, k: int) -> bool:
-    """Whether the corpus has enough groups to give a bound. If not, k is much of it anyway."""
-    return strip_length(n) * QUAD >= GROUPS_PER_RANK * k
+def planned_sizes(n: int, k: int) -> tuple[int, int]:
+    """N rounded down and k rounded up. Planning takes longer than all of a small call's launches.
+
+    >>> planned_sizes(1_000_000, 10), planned_sizes(2000, 100)
+    ((983040, 10), (1920, 104))
+    """
+    dropped = max(0, n.bit_length() - SIGNIFICANT_BITS)
+    return n >> dropped << dropped, round_up(k, SIGNIFICANT_BITS)
 
 
 def is_worth_leading(query_tiles: int, tiles: int, d: int, sms: int) -> bool:
@@ -134,39 +157,66 @@ def best_spacing(q: int, n: int, d: int, k: int) -> int:
     return min(WIDEST_SPACING, round(math.sqrt(n * per_score / per_spacing)))
 
 
+def threads_for(queries: int, slots: int, sms: int) -> int:
+    """The team that finishes a list. With few lists every wait shows, so it is large."""
+    warp, usual, large = TEAM_SIZES
+    if queries <= 2 * sms or slots > MANY_SLOTS:
+        return large if slots > usual else usual
+    return warp if slots <= WARP_SLOTS and queries > 8 * sms else usual
+
+
+def plan_for(q: int, n: int, d: int, k: int, with_norms: bool, sms: int) -> Plan | None:
+    """The plan on a card with `sms` SMs, or None if no sample gives lists that are short enough."""
+    if q * n <= FEW_SCORES and n <= MOST_SLOTS:
+        return Plan(q, 1, 0, 0, 0, 0, 0, 0, 0, 0, threads_for(q, n, sms))
+    return plan_for_range(ceil_div(q, MMA_M) * MMA_M, *planned_sizes(n, k), d, with_norms, sms)
+
+
 @functools.lru_cache(maxsize=4096)
-def plan_for(q: int, n: int, d: int, k: int, with_norms: bool, sms: int) -> Plan:
-    """The plan for a call that `is_worth_sampling`, on a card with `sms` SMs."""
+def plan_for_range(q: int, n: int, k: int, d: int, with_norms: bool, sms: int) -> Plan | None:
+    """It serves up to 63 fewer queries, an eighth more rows, and a ninth less k."""
+    if n <= TILE_N:
+        return None
     length, all_tiles, query_tiles = strip_length(n), ceil_div(n, TILE_N), ceil_div(q, MOST_TILE_M)
+    most_rows = n + n // 8
     leads = with_norms and is_worth_leading(query_tiles, all_tiles, d, sms)
-    budget = allowance(q, k, 2 * n * d) - leads * 4 * all_tiles * TILE_N
+
+    def budget(q: int) -> int:
+        return allowance(q, k - k // 9, 2 * n * d) - leads * 4 * (all_tiles + 1) * TILE_N
 
     one_wave = length // ceil_div(sms, query_tiles)  # a thinner sample would only leave SMs idle
-    widest = spacing = max(1, min(best_spacing(q, n, d, k), one_wave))
+    best = best_spacing(q, n, d, k)
+    fitting = ceil_div(q * 8 * QUAD * strip_length(most_rows), budget(q) - 16 * q)  # the maxima
+    widest = spacing = max(1, min(max(best, min(fitting, 2 * best)), one_wave))
     while True:  # a denser sample has more groups, and makes shorter lists
         tiles, rank = length // spacing, boldest_rank(k, spacing)
-        if QUAD * tiles >= GROUPS_PER_RANK * rank:
-            capacity = capacity_for(k, rank, QUAD * tiles, spacing)
-            lists, maxima = 8 * capacity, 8 * QUAD * tiles  # bytes. They never coexist
-            fitting = budget // (
-                max(lists, maxima) + 12 * (rank + HARMLESS_TIES + k + 1)
-            )  # queries
-            small_enough = fitting >= q or lists <= maxima or 2 * spacing <= widest
+        if min(QUAD * tiles, MOST_SLOTS) >= GROUPS_PER_RANK * rank or spacing == 1:
+            capacity = capacity_for(k, rank, QUAD * tiles, spacing, most_rows)
+            groups = QUAD * (strip_length(most_rows) // spacing)  # at the most
+            each = 8 * (2 + max(capacity, groups))  # bytes for a query
+            fits = q * each <= budget(q)
+            small_enough = fits or capacity <= groups or 2 * spacing <= widest
             if spacing == 1 or (small_enough and capacity <= MOST_SLOTS):
                 break
         spacing = spacing * 7 // 8
+    if capacity > MOST_SLOTS:
+        return None
 
-    queries = ceil_div(q, ceil_div(q, max(1, min(fitting, MOST_ROWS))))
+    most = q if fits else budget(q - MMA_M + 1) // each
+    queries = ceil_div(q, ceil_div(q, max(1, min(most, MOST_ROWS))))
     query_tiles = ceil_div(queries, MOST_TILE_M)
     leads = leads and is_worth_leading(query_tiles, all_tiles, d, sms)
+    passing = WARP_QUERIES * TILE_N * rank * spacing  # groups, in n tiles of one warp
     return Plan(
         queries,
         ceil_div(queries, query_tiles * MMA_M),
         spacing,
-        tiles,
         rank,
         capacity,
+        max(1, min(QUEUED_AT_A_DRAIN * n // passing, all_tiles)),
         splits_for(query_tiles, tiles, sms),
         splits_for(query_tiles - leads, all_tiles, sms),
         min(sms, all_tiles) if leads else 0,
+        threads_for(queries, groups, sms),
+        threads_for(queries, capacity, sms),
     )

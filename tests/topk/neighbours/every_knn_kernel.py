@@ -3,19 +3,23 @@
 import torch
 
 from course_lib.topk.neighbours import choice
+from course_lib.topk.neighbours.plan import plan_for_range
 
 if __name__ == "__main__":
     torch.manual_seed(0)
     queries, corpus = (torch.randint(-4, 5, (n, 328)).bfloat16().cuda() for n in (450, 1500))
     for q, rows, changes in (
-        (450, corpus, {"lead_splits": 2, "splits": 2, "sample_splits": 1}),
-        (3, corpus[:2, :72].repeat(700, 1), {"capacity": 544}),  # ties, and a CTA for a list
-        (3, corpus[:, :72], {"rank": 41, "spacing": 1, "tiles": 11}),  # too timid, and so reviewed
-        (3, corpus[:, :72], {"rank": 1}),  # too bold, and so alone
+        (450, corpus, {"lead_splits": 2, "splits": 2, "sample_splits": 1, "threads": 32}),
+        (3, corpus[:2, :72].repeat(700, 1), {"threads": 512}),  # ties
+        (3, corpus[:, :72], {"spacing": 11, "rank": 4, "capacity": 160, "sample_splits": 1}),
+        (3, corpus[:, :72], {"rank": 1}),  # too bold, and so alone. The last was too timid
+        (3, corpus[:, :72], {"spacing": 0}),  # all the scores
     ):
         x = queries[:q, : rows.shape[1]]
-        plan, variant = choice.plan_of(x, rows, 10, "l2", sms=3)
-        found = choice.fast_search()(x, rows, 10, plan._replace(**changes), variant)[1]
+        plan = plan_for_range(-(-q // 64) * 64, len(rows), 10, x.shape[1], True, 3)._replace(
+            **changes
+        )
+        found = choice.run_kernels(x, rows, 10, "l2", plan)[1]
         distances = torch.cdist(x.cpu().double(), rows.cpu().double()).square().round()
         assert torch.equal(found.cpu(), distances.argsort(stable=True)[:, :10])
     print("all exact")

@@ -2,12 +2,13 @@
 
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from course_lib.topk import explain_knn, knn
 from course_lib.topk.neighbours import blockwise, plan
 from course_lib.topk.neighbours.api import DTYPES, METRICS, knn_op
+from course_lib.topk.neighbours.variant import MOST_SLOTS
 
 
 def is_shared(x):
@@ -150,12 +151,14 @@ def sizes(most):
 @settings(max_examples=300, deadline=None, derandomize=True)
 @given(sizes(10**7), sizes(plan.MOST_ROWS), sizes(512), sizes(plan.MOST_K), st.booleans())
 def test_every_plan_can_run_within_the_allowance(q, more_rows, eighths, k, with_norms):
-    n, d = min(80 * k + 128 + more_rows, plan.MOST_ROWS), 8 * eighths
-    assert plan.is_worth_sampling(n, k)
+    n, d = min(104 * k + 160 + more_rows, plan.MOST_ROWS), 8 * eighths
     p = plan.plan_for(q, n, d, k, with_norms, 132)
-    assert 1 <= p.rank <= min(k, 4 * p.tiles - 3) and p.tiles * p.spacing * 128 <= n
-    assert k + 128 < p.capacity <= plan.MOST_SLOTS
-    assert 1 <= p.sample_splits <= p.tiles and max(p.splits, p.lead_splits) <= -(-n // 128)
+    assume(p.spacing)
+    groups = p.groups(n)
+    assert 1 <= min(p.rank, k) < min(groups, MOST_SLOTS) and groups * p.spacing * 32 <= n
+    assert k + 128 < p.capacity <= MOST_SLOTS
+    assert 1 <= p.sample_splits <= groups // 4 and max(p.splits, p.lead_splits) <= -(-n // 128)
     assert 1 <= p.warpgroups <= 4 and (not p.lead_splits or p.queries > 64 * p.warpgroups)
-    held = p.queries * max(8 * p.capacity, 32 * p.tiles) + 4 * n * bool(p.lead_splits)
+    assert p.drain_every >= 1 and (p.threads > 32 or p.capacity <= plan.WARP_SLOTS)
+    held = min(q, p.queries) * 8 * (2 + max(p.capacity, groups)) + 4 * n * bool(p.lead_splits)
     assert held <= plan.allowance(q, k, 2 * n * d)

@@ -6,15 +6,15 @@ import pytest
 import torch
 
 from course_lib.teaching.simulator import read_only, unwritten
-from course_lib.teaching.simulator.session import Argument, session
-from course_lib.topk import topk
-from course_lib.topk.neighbours import choice
+from course_lib.teaching.simulator.session import session
+from course_lib.topk.neighbours import choice, hopper
+from course_lib.topk.neighbours.plan import plan_for, plan_for_range
+from course_lib.topk.neighbours.variant import TEAM_SIZES, Variant
 
 pytest.importorskip("cutlass")
 
 from course_lib.teaching.simulator.dsl.capture import capturing
 from course_lib.topk import cute_cache
-from course_lib.topk.neighbours import hopper
 
 pytestmark = pytest.mark.slow
 
@@ -28,48 +28,53 @@ def kernel(launch, variant):
 
 
 @pytest.fixture
-def attempts(monkeypatch, assert_exact):
-    """Searches, checks the answer, and says how many launches of the filter ran the product."""
+def attempts(assert_exact):
+    """Searches, checks the answer, and says which launches of the filter had work to do."""
 
-    def search(queries, corpus, k, metric="l2", seed=1, **changes):
-        plan, variant = choice.plan_of(queries, corpus, k, metric, SMS)
+    def search(queries, corpus, k, metric="l2", seed=1, few=False, **changes):
+        (q, d), n, with_norms = queries.shape, len(corpus), metric != "dot"
+        if few:
+            plan = plan_for(q, n, d, k, with_norms, SMS)
+        else:  # as if there were many scores
+            plan = plan_for_range(-(-q // 64) * 64, n, k, d, with_norms, SMS)._replace(**changes)
+        variant = Variant(choice.NAMES[corpus.dtype], metric, plan.warpgroups, True)
+        sample, filter, *others = hopper.launchers(variant, kernel)
+        scratch, wrote = [], []
         assert choice.objection_to_corpus(corpus, k) is None
         with session(trace=False, seed=seed) as opened:
 
             def new(shape, strides, dtype):
                 opened.add("scratch", unwritten(made := torch.full(shape, 77, dtype=dtype)))
+                scratch.append(made)
                 return made
 
-            def select(scores, k, largest):
-                assert not opened.holder_of(scores.data_ptr()).never_written()
-                for result in (results := topk(scores, k, largest=largest)):
-                    opened.add("winners", Argument(result))
-                return results
+            def watched(*arguments):
+                before = (workspace := scratch[2]).clone()
+                filter(*arguments)
+                wrote.append(not torch.equal(before, workspace))
 
             opened.complete = True
             opened.add("queries", read_only(queries)), opened.add("corpus", read_only(corpus))
-            monkeypatch.setattr(hopper, "allocator", lambda device: new)
-            monkeypatch.setattr(hopper, "topk", select)
-            answer = hopper.search(queries, corpus, k, plan._replace(**changes), variant, kernel)
+            kernels = hopper.Kernels(sample, watched, *others, new, int)
+            answer = hopper.search(queries, corpus, k, plan, kernels)
         assert_exact(answer, queries, corpus, k, metric)
-        filters = [launch for launch in opened.run.launches if "filter" in launch.kernel]
-        return [launch.barriers > 0 for launch in filters]
+        return wrote
 
     return search
 
 
-FIRST_ONLY, REVIEWED, ALONE = [1, 0, 0], [1, 1, 0], [1, 0, 1]
+FIRST_ONLY, REVIEWED, ALONE = [1, 0, 0], [1, 1, 0], [1, 1, 1]
 
 
-@pytest.mark.parametrize(("n", "d", "k"), [(2500, 8, 1), (3001, 72, 10), (1000, 584, 5)])
+@pytest.mark.parametrize(
+    ("n", "d", "k"), [(2500, 8, 1), (3001, 72, 10), (1000, 584, 5), (300, 8, 200)]
+)
 def test_a_few_queries(attempts, whole, n, d, k):
     assert attempts(whole(3, d), whole(n, d), k) == FIRST_ONLY
 
 
 def test_one_row_of_each_few_is_sampled(attempts, whole):
-    assert (
-        attempts(whole(17, 16), whole(12_000, 16), 40, spacing=3, tiles=31, rank=30) == FIRST_ONLY
-    )
+    assert attempts(whole(17, 16), whole(12_000, 16), 40, spacing=3, rank=30) == FIRST_ONLY
 
 
 @pytest.mark.parametrize("d", [72, 328], ids=["queries stay", "queries stream"])
@@ -78,8 +83,8 @@ def test_four_warpgroups_and_a_tile_that_goes_ahead(attempts, whole, d):
     assert attempts(whole(450, d), whole(700, d), 4, **changes) == [1, *FIRST_ONLY]
 
 
-def test_a_short_last_turn_has_no_tile_to_go_ahead(attempts, whole):
-    assert attempts(whole(3, 8), whole(700, 8), 4, lead_splits=2) == FIRST_ONLY
+def test_a_short_last_turn_has_only_the_tile_that_goes_ahead(attempts, whole):
+    assert attempts(whole(3, 8), whole(700, 8), 4, lead_splits=2) == [1, 0, 0, 0]
 
 
 @pytest.mark.parametrize(("metric", "dtype"), [("dot", torch.bfloat16), ("cosine", torch.float16)])
@@ -100,18 +105,18 @@ def test_nan_distances_come_after_real_ones_and_before_the_padding(attempts, who
 def test_a_flood_of_ties_needs_no_second_attempt(attempts, whole, first):
     queries, corpus = whole(1, 8), whole(3000, 8)
     corpus[first:] = queries
-    assert attempts(queries, corpus, 10, spacing=1, tiles=23) == FIRST_ONLY
+    assert attempts(queries, corpus, 10, spacing=1) == FIRST_ONLY
 
 
-@pytest.mark.parametrize("capacity", [160, 544], ids=["a warp a list", "a CTA a list"])
-def test_too_timid_a_bound_is_reviewed(attempts, whole, capacity):
+@pytest.mark.parametrize("threads", TEAM_SIZES)
+def test_too_timid_a_bound_is_reviewed(attempts, whole, threads):
     queries, corpus = whole(3, 8, most=9), whole(1200, 8, most=9)
     corpus[::9] = 30 + whole(134, 8, most=9)  # the rows that a sample of one tile sees: far away
-    timid = {"capacity": capacity, "spacing": 1, "tiles": 1, "sample_splits": 1, "rank": 1}
-    assert attempts(queries, corpus, 5, **timid) == REVIEWED
+    timid = {"capacity": 160, "spacing": 9, "sample_splits": 1, "rank": 1}
+    assert attempts(queries, corpus, 5, threads=threads, **timid) == REVIEWED
 
 
-def test_winners_that_tie_in_pairs_are_swapped(attempts, whole):
+def test_winners_that_tie_in_pairs_are_put_in_order(attempts, whole):
     attempts(whole(3, 64, most=30), whole(1500, 64, most=30).repeat(2, 1), 11)
     attempts(whole(3, 64, most=30), whole(1500, 64, most=30).repeat(2, 1)[:-700], 20, seed=2)
 
@@ -123,11 +128,21 @@ def test_too_bold_a_bound_is_made_good_alone(attempts, whole):
 def test_a_corpus_that_gets_ever_better_defeats_the_review(attempts):
     corpus = torch.zeros(2000, 8)
     corpus[:, 0], corpus[:, 1] = torch.arange(2000) // 50 * 64, torch.arange(2000) % 50
-    queries, blind = torch.ones(1, 8).bfloat16(), {"spacing": 1, "tiles": 1, "sample_splits": 1}
+    queries, blind = torch.ones(1, 8).bfloat16(), {"spacing": 15, "sample_splits": 1}
     corpus[:, 2] = -4096 * (torch.arange(2000) % 15 == 0)  # the rows that such a sample sees
-    assert attempts(queries, corpus.bfloat16(), 4, "dot", rank=1, splits=1, **blind) == [1, 1, 1]
+    assert attempts(queries, corpus.bfloat16(), 4, "dot", rank=1, splits=1, **blind) == ALONE
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_ties_are_settled_whatever_the_order_of_the_ctas(attempts, whole, seed):
-    attempts(whole(2, 8, most=1), whole(4000, 8, most=1), 45, seed=seed, capacity=1024)
+    attempts(whole(2, 8, most=1), whole(4200, 8, most=1), 45, seed=seed, capacity=1024)
+
+
+@pytest.mark.parametrize("d", [64, 1152, 1160], ids=["11 stages", "3 stages", "queries stream"])
+def test_the_ring_is_as_long_as_the_queries_allow(attempts, whole, d):
+    assert attempts(whole(2, d), whole(1700 if d == 64 else 300, d), 2, splits=1) == FIRST_ONLY
+
+
+@pytest.mark.parametrize(("q", "n", "k"), [(70, 131, 131), (1, 1, 1), (3, 700, 20)])
+def test_few_scores_need_no_filter(attempts, whole, q, n, k):
+    assert attempts(whole(q, 72), whole(n, 72), k, few=True) == []

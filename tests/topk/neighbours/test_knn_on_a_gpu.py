@@ -22,7 +22,7 @@ def test_a_hopper_card_takes_the_fast_path(whole):
     assert explain_knn(queries, corpus, 5, metric="l2").backend == "cute"
     in_fp32 = explain_knn(queries.float(), corpus.float(), 5, metric="l2")
     assert "round" in in_fp32.passed_over["cute"]
-    assert "few scores" in explain_knn(queries, corpus, 5).passed_over["cute"]
+    assert "few scores" in explain_knn(queries, corpus, 5).reason
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ class Ceiling(NamedTuple):
 class Row(NamedTuple):
     """A row is a *body* of whole, aligned vectors, and a few *edge* scores before and after it."""
 
-    gX: cute.Tensor  # all of it
+    gX: cute.Tensor  # all of it. None for `knn`, whose scores are never stored
     order: Order
     length: Int32
     head: Int32  # the column at which the body starts
@@ -122,6 +122,7 @@ def write_winner(answer: Answer, place: Int32, packed: Int64, row: Row) -> None:
     """Its value is rebuilt from its key, unless that lost a zero's sign or a NaN's payload."""
     order, key, column = row.order, key_in(packed), index_in(packed, row.spare)
     bits, nan = bits_of(key, order), order.format.infinity + 1
-    if (key == 0) | (key == (nan if cutlass.const_expr(order.largest) else -nan)):
-        bits = Int32(row.gX[column])
+    if cutlass.const_expr(row.gX is not None):  # noqa: SIM102
+        if (key == 0) | (key == (nan if cutlass.const_expr(order.largest) else -nan)):
+            bits = Int32(row.gX[column])
     write(answer, place, bits, column)

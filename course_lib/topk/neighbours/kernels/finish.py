@@ -1,8 +1,10 @@
-"""Finish: `topk` has picked the best k slots of each list. Turn them into rows of the corpus.
+"""Finish: the best k of each list, in order, by the last step of `topk`'s select kernel.
 
-That is one look-up each, unless scores tie. `topk` breaks a tie by the slot, and slots were handed
-out in whatever order the CTAs ran. Two winners that tie by chance are simply swapped. If three do,
-or the last winner ties with anything, the list's best are sorted again by packed key.
+That step sorts survivors by score and column. Here a survivor's column is its corpus row, so ties
+go to the lowest row, in whatever order the CTAs filled the list.
+
+The same kernel makes the bounds. If a list holds only some of the rows, because it is a sample or
+it overflowed, then its last winner is the bound for the next attempt.
 """
 
 import cutlass
@@ -10,89 +12,111 @@ import cutlass.cute as cute
 from cuda.bindings.driver import CUstream
 from cutlass import Boolean, Float32, Int32, Int64
 
-from course_lib.topk.cute_helpers import bits_of, floor_of, index_in, key_in
-from course_lib.topk.formats import Order
-from course_lib.topk.neighbours.variant import Variant
+from course_lib.topk.cute_backend.kernels.rows import Answer, answer_of, row_of
+from course_lib.topk.cute_backend.kernels.select.counting_sort import sort_into_bins
+from course_lib.topk.cute_backend.kernels.select.finish import Outcome, write_ranked
+from course_lib.topk.cute_backend.kernels.select.storage import Shared, shared_bytes
+from course_lib.topk.cute_backend.kernels.select.survivors import Survivors, clear_counts
+from course_lib.topk.cute_backend.kernels.select.team import gather_warps, sync_block, team_number
+from course_lib.topk.cute_backend.variants import Select
+from course_lib.topk.cute_helpers import LOWEST_KEY, bits_of, index_in, key_in, warp_max, warp_min
+from course_lib.topk.cute_helpers.threads import thread, wait_for_input
+from course_lib.topk.neighbours.variant import MOST_SLOTS, TEAM_SIZES
 
-from .lists import (
-    OPEN,
-    TEAM_SIZES,
-    Lists,
-    join_team,
-    launch_of_teams,
-    lists_at,
-    score_key,
-    sort_from,
-    suits,
-    team_sum,
-)
+from .lists import CLOSED, OPEN, Lists, entry_for, lists_at
 from .matrices import matrix, row_major
 
+LOADS = 4  # entries that a thread asks for before it waits for any
 
-def tied(gValues: cute.Tensor, place: Int32, later: Int32, order: Order) -> Boolean:
-    """Whether there is such a later place, and its winner has the same score."""
-    last = cute.size(gValues) - 1
-    keys = [score_key(gValues[i], order) for i in (place, cutlass.min(later, last))]
-    return (later <= last) & (keys[0] == keys[1])
+
+@cute.jit
+def load_survivors(gKeys: cute.Tensor, count: Int32, smem: Shared, config: Select) -> Survivors:
+    """Bring a list to shared memory. A sample that does not fit is folded, into larger groups."""
+    kept, best, low = cutlass.min(count, smem.capacity), Int32(LOWEST_KEY), Int32(-LOWEST_KEY)
+    rKeys = cute.make_rmem_tensor(LOADS, Int64)
+    for first in cutlass.range(thread(), kept, LOADS * config.threads, unroll=1):
+        slots = [first + i * config.threads for i in range(LOADS)]
+        rKeys.fill(OPEN)
+        for fold in cutlass.range(0, count, kept, unroll=1):
+            for i in cutlass.range_constexpr(LOADS):
+                slot = fold + slots[i] if fold + slots[i] < count else first
+                rKeys[i] = cutlass.max(rKeys[i], gKeys[slot])
+        for i in cutlass.range_constexpr(LOADS):
+            if slots[i] < kept:
+                key = key_in(rKeys[i])
+                smem.survivors[0, slots[i]] = index_in(rKeys[i])
+                smem.survivors[1, slots[i]] = bits_of(key, config.order)
+                best, low = cutlass.max(best, key), cutlass.min(low, key)
+    best, low = gather_warps([warp_max(best), warp_min(low)], smem, config)
+    return Survivors(kept, warp_max(best), warp_min(low), Boolean(False))
+
+
+@cute.jit
+def write_best(
+    gKeys: cute.Tensor, count: Int32, n: Int32, answer: Answer, smem: Shared, config: Select
+) -> None:
+    """The best of a list's first `count` entries, which come from a corpus of n rows."""
+    row = row_of(cute.make_layout(n), config.order, None)._replace(gX=None)  # it is stored nowhere
+    clear_counts(smem)
+    if thread() == 0:
+        smem.fullest[0] = smem.equalised[0] = 0
+    survivors = load_survivors(gKeys, count, smem, config)
+    inside = sort_into_bins(survivors, answer.k, row, smem, config)
+    outcome = Outcome(survivors, proved=Boolean(True), inside=inside, written=Boolean(False))
+    write_ranked(outcome, answer, row, smem, config)
 
 
 @cute.kernel
 def finish_kernel(
     lists: Lists,
-    mValues: cute.Tensor,  # (query, place)
-    mIndices: cute.Tensor,  # (query, place): slots before, and rows of the corpus afterwards
-    size: cutlass.Constexpr[int],
-    order: cutlass.Constexpr[Order],
+    mValues: cute.Tensor,  # (query, place): the bits of each score
+    mIndices: cute.Tensor,  # (query, place)
+    n: Int32,
+    sampled: Boolean,  # every slot is filled, by the sample or with all the scores
+    config: cutlass.Constexpr[Select],
 ) -> None:
-    """A team of `size` threads for each query."""
-    team, (q, k) = join_team(lists, size), mValues.shape
-    cute.arch.griddepcontrol_wait()
-    cute.arch.griddepcontrol_launch_dependents()
-    if team.query < q:
-        gValues, gIndices = mValues[team.query, None], mIndices[team.query, None]
-        count, last = lists.mCounts[team.query], score_key(gValues[k - 1], order)
-        equal = Int32(0)  # in the easy case, just one entry counts here: the last winner itself
-        for place in range(team.thread, k, size):
-            slot = cutlass.min(Int32(gIndices[place]), count - 1)
-            equal += Int32(tied(gValues, place, place + 2, order))
-            gIndices[place] = Int64(lists.mRows[team.query, slot])
-        for slot in range(team.thread, count, size):
-            equal += Int32(score_key(lists.mScores[team.query, slot], order) == last)
-
-        padding_won = last <= -order.format.infinity  # or may have: it beats a NaN distance
-        if (team_sum(team, equal, size) > 1) | padding_won:
-            sort_from(
-                team, lists, count, Int64(OPEN) if padding_won else floor_of(last), size, order
-            )
-            for place in range(team.thread, k, size):
-                gValues[place] = bits_of(key_in(team.sKeys[place]), order).bitcast(Float32)
-                gIndices[place] = Int64(index_in(team.sKeys[place]))
-        else:
-            for place in range(team.thread, k, size):
-                if tied(gValues, place, place + 1, order):
-                    a, b = gIndices[place], gIndices[place + 1]
-                    gIndices[place], gIndices[place + 1] = cutlass.min(a, b), cutlass.max(a, b)
+    """A team for each query. It leaves the list empty, with a bound for whatever comes next."""
+    q, capacity = lists.mKeys.shape
+    query, smem = team_number(config), Shared(config, cutlass.min(capacity, MOST_SLOTS))
+    wait_for_input(config.dependent)
+    bound, count = Int64(CLOSED), capacity
+    if query < q:
+        bound = Int64(OPEN)
+        if ~sampled:
+            bound, count = lists.mBounds[query], lists.mCounts[query]
+    if bound != CLOSED:
+        gKeys, answer = lists.mKeys[query, None], answer_of(mValues, mIndices, query)
+        if count >= answer.k:
+            write_best(gKeys, cutlass.min(count, capacity), n, answer, smem, config)
+        sync_block(config)
+        if thread() == 0:
+            if count < answer.k:  # the bound was too bold
+                bound = Int64(OPEN)
+            elif sampled | (count > capacity):
+                score, row = answer.values[answer.k - 1], answer.indices[answer.k - 1]
+                bound = entry_for(score.bitcast(Float32), Int32(row), config.order)
+            else:  # the count has proved the answer
+                bound = Int64(CLOSED)
+            lists.mBounds[query], lists.mCounts[query] = bound, 0
 
 
 @cute.jit
 def launch(
-    scores: Int64,
-    rows: Int64,
-    counts: Int64,
-    values: Int64,
-    indices: Int64,
-    q: Int32,
-    k: Int32,
-    capacity: Int32,
-    stream: CUstream,
-    variant: cutlass.Constexpr[Variant],
-) -> None:
-    """Change `topk`'s results in place."""
-    lists = lists_at(scores, rows, counts, q, capacity)
-    mValues = matrix(values, row_major(q, k), Float32)
+    workspace: Int64, values: Int64, indices: Int64, q: Int32, n: Int32,
+    k: Int32, capacity: Int32, threads: Int32, sampled: Int32,
+    stream: CUstream, team: cutlass.Constexpr[Select],
+) -> None:  # fmt: skip
+    """`threads` is one of `TEAM_SIZES`. All are compiled, so that no new size has to wait."""
+    mValues = matrix(values, row_major(q, k), Int32)
     mIndices = matrix(indices, row_major(q, k), Int64)
+    lists = lists_at(workspace, q, capacity)
     for i in cutlass.range_constexpr(len(TEAM_SIZES)):
-        if suits(TEAM_SIZES[i], lists):
-            finish_kernel(lists, mValues, mIndices, TEAM_SIZES[i], variant.order).launch(
-                **launch_of_teams(TEAM_SIZES[i], lists), stream=stream, use_pdl=variant.dependent
+        config = team._replace(threads=TEAM_SIZES[i])
+        if threads == TEAM_SIZES[i]:
+            finish_kernel(lists, mValues, mIndices, n, sampled != 0, config).launch(
+                grid=(cute.ceil_div(q, config.teams), 1, 1),
+                block=(config.threads, config.teams, 1),
+                smem=config.teams * shared_bytes(config, cutlass.min(capacity, MOST_SLOTS)),
+                use_pdl=config.dependent,
+                stream=stream,
             )

@@ -10,36 +10,29 @@ They meet only at mbarriers. So while one consumer is in its epilogue, the other
 cores busy, and the corpus's norms cost no second pass over it.
 """
 
-# mypy: disable-error-code="valid-type, name-defined"
-# (A `cute.struct` has sizes in its annotations.)
-
-from typing import Any, NamedTuple
-
 import cutlass
 import cutlass.cute as cute
-from cutlass import Boolean, Float32, Int32, Int64
+from cutlass import Float32, Int32
 from cutlass.cute.nvgpu import OperandMajorMode, cpasync, warpgroup
 
-from course_lib.topk.neighbours.variant import MMA_M, QUAD, TILE_K, TILE_N, WARP, WARPGROUP, Variant
+from course_lib.topk.neighbours.variant import (
+    MMA_M,
+    QUAD,
+    TILE_K,
+    TILE_N,
+    WARP,
+    WARPGROUP,
+    Variant,
+)
 
 from . import metrics
-from .matrices import ELEMENTS, VECTOR, Source, staged_layout
-from .rings import Ring, arrive, wait_until_empty, wait_until_full
+from .matrices import ELEMENTS, VECTOR, Source
+from .pipeline import Pipeline, is_producer, query_stage, tile_at, warpgroup_index
+from .rings import arrive, wait_until_empty, wait_until_full
 
 MMA_K = 16  # columns that one `wgmma` multiplies
 LOADS = 4  # vectors of each query that a thread asks for before it waits for any
-TERM_STAGES = 4  # tiles by which the norms may run ahead of the slowest consumer
-
-
-class Pipeline(NamedTuple):
-    """What the three kinds of warp share."""
-
-    sQ: cute.Tensor  # (query, column, stage)
-    sC: cute.Tensor  # (corpus row, column, stage)
-    sTerms: cute.Tensor  # (corpus row, stage): what each row's norm brings to its scores
-    operands: Ring
-    terms: Ring
-    blocks: Int32  # steps for each tile: D / TILE_K, rounded up
+PREFETCHED = 8  # steps for each CTA: 17 MB on the whole card, a third of its L2
 
 
 def make_tiled_mma(variant: Variant) -> cute.TiledMma:
@@ -53,84 +46,6 @@ def make_tiled_mma(variant: Variant) -> cute.TiledMma:
         OperandMajorMode.K,
     )
     return cute.make_tiled_mma(cute.make_mma_atom(op), (variant.warpgroups, 1, 1))
-
-
-def threads_of(variant: Variant) -> int:
-    """The consumers, then the norms, then the producer."""
-    return variant.warpgroups * WARPGROUP + (variant.norm_warps + 1) * WARP
-
-
-def launch_of(query_tiles: Int32, splits: Int32, variant: Variant) -> dict[str, Any]:
-    """The grid and block. CTAs that read the same corpus tiles run together, and share L2."""
-    block = (threads_of(variant), 1, 1)
-    return {"grid": (query_tiles, splits, 1), "block": block, "min_blocks_per_mp": 1}
-
-
-def allocate_pipeline(smem: Any, width: Int32, variant: Variant) -> Pipeline:
-    """Lay out the pipeline's shared memory."""
-    element, Range, Align = ELEMENTS[variant.dtype], cute.struct.MemRange, cute.struct.Align
-    queries, corpus = staged_layout(variant.tile_m, variant), staged_layout(TILE_N, variant)
-    terms = cute.make_layout((TILE_N, TERM_STAGES))
-
-    @cute.struct
-    class SharedStorage:
-        sQ: Align[Range[element, cute.cosize(queries)], 1024]  # the swizzle's period
-        sC: Align[Range[element, cute.cosize(corpus)], 1024]
-        sTerms: Align[Range[Float32, cute.cosize(terms)], 16]
-        operands_full: Range[Int64, variant.stages]
-        operands_empty: Range[Int64, variant.stages]
-        terms_full: Range[Int64, TERM_STAGES]
-        terms_empty: Range[Int64, TERM_STAGES]
-
-    storage = smem.allocate(SharedStorage)
-    return Pipeline(
-        storage.sQ.get_tensor(queries.outer, swizzle=queries.inner),
-        storage.sC.get_tensor(corpus.outer, swizzle=corpus.inner),
-        storage.sTerms.get_tensor(terms),
-        Ring(storage.operands_full.data_ptr(), storage.operands_empty.data_ptr()),
-        Ring(storage.terms_full.data_ptr(), storage.terms_empty.data_ptr()),
-        cute.ceil_div(width, TILE_K),
-    )
-
-
-@cute.jit
-def open_pipeline(pipe: Pipeline, squaring: Boolean, variant: cutlass.Constexpr[Variant]) -> None:
-    """Tell each mbarrier how many arrivals complete a phase. The whole CTA must call this.
-
-    A warp arrives once for the operands, and a norm warp only if it is `squaring` them. For the
-    terms every thread arrives: compute-sanitizer follows ordinary stores through nothing less.
-    """
-    consumers, norms = 4 * variant.warpgroups, variant.norm_warps
-    readers = consumers + norms * Int32(squaring)
-    if cute.arch.thread_idx()[0] == 0:
-        for stage in cutlass.range_constexpr(variant.stages):
-            cute.arch.mbarrier_init(pipe.operands.full + stage, 1)
-            cute.arch.mbarrier_init(pipe.operands.empty + stage, readers)
-        for stage in cutlass.range_constexpr(TERM_STAGES):
-            cute.arch.mbarrier_init(pipe.terms.full + stage, max(norms, 1) * WARP)
-            cute.arch.mbarrier_init(pipe.terms.empty + stage, consumers * WARP)
-        cute.arch.mbarrier_init_fence()
-    cute.arch.sync_threads()
-
-
-def warpgroup_index() -> Int32:
-    """The same in every lane, and the compiler is told so."""
-    return cute.arch.make_warp_uniform(cute.arch.thread_idx()[0] // WARPGROUP)
-
-
-def is_producer(variant: Variant) -> Boolean:
-    """Whether this is the last warp."""
-    return cute.arch.warp_idx() == threads_of(variant) // WARP - 1
-
-
-def tiles_of_this_cta(tiles: Int32) -> Int32:
-    """The CTAs along y take the tiles in turn, so that each gets its share of any topic."""
-    return cute.ceil_div(tiles - cute.arch.block_idx()[1], cute.arch.grid_dim()[1])
-
-
-def tile_at(turn: Int32) -> Int32:
-    """The tile that this CTA takes on a turn."""
-    return turn * cute.arch.grid_dim()[1] + cute.arch.block_idx()[1]
 
 
 # The producer and the norms
@@ -153,22 +68,31 @@ def produce(
     spacing: Int32,
     variant: cutlass.Constexpr[Variant],
 ) -> None:
-    """Load one tile of each `spacing`. Queries that fit in the ring are loaded once, and stay."""
+    """Load one tile of each `spacing`. Resident queries are loaded on the first turn only."""
     gQ = cute.local_tile(queries.coordinates, (variant.tile_m, TILE_K), (query_tile, None))
     tQsQ, tQgQ = partition(queries, pipe.sQ, gQ)
     tCsC, tCgC = partition(corpus, pipe.sC, gC)
     for turn in range(turns):
         tile = one_of(tile_at(turn), spacing)
-        with_queries = (turn == 0) | (pipe.blocks > variant.stages)
+        with_queries = (turn == 0) | ~pipe.resident
         rows = TILE_N + variant.tile_m * Int32(with_queries)
         for block in cutlass.range(pipe.blocks, unroll=1):
-            stage = wait_until_empty(pipe.operands, turn * pipe.blocks + block, variant.stages)
+            stage = wait_until_empty(pipe.operands, turn * pipe.blocks + block)
             full = pipe.operands.full + stage
             with cute.arch.elect_one():
                 cute.arch.mbarrier_arrive_and_expect_tx(full, rows * TILE_K * 2)
             cute.copy(corpus.atom, tCgC[None, tile, block], tCsC[None, stage], tma_bar_ptr=full)
             if with_queries:
-                cute.copy(queries.atom, tQgQ[None, block], tQsQ[None, stage], tma_bar_ptr=full)
+                place = query_stage(pipe, block, stage)
+                cute.copy(queries.atom, tQgQ[None, block], tQsQ[None, place], tma_bar_ptr=full)
+
+
+@cute.jit
+def prefetch(pipe: Pipeline, corpus: Source, gC: cute.Tensor, turns: Int32) -> None:
+    """Bring the first steps as far as L2, while the kernel before this one leaves memory idle."""
+    _, tCgC = partition(corpus, pipe.sC, gC)
+    for step in cutlass.range(cutlass.min(turns * pipe.blocks, PREFETCHED), unroll=1):
+        cute.prefetch(corpus.atom, tCgC[None, tile_at(step // pipe.blocks), step % pipe.blocks])
 
 
 def one_of(i: Int32, spacing: Int32) -> Int32:
@@ -193,7 +117,7 @@ def corpus_terms(pipe: Pipeline, turn: Int32, variant: cutlass.Constexpr[Variant
     rSums = cute.make_rmem_tensor((len(rows), 2), Float32)  # two for each row, so that they overlap
     rSums.fill(0.0)
     for block in range(pipe.blocks):
-        stage = wait_until_full(pipe.operands, turn * pipe.blocks + block, variant.stages)
+        stage = wait_until_full(pipe.operands, turn * pipe.blocks + block)
         sVectors = cute.make_tensor(unswizzled + stage * cute.size(vectors), swizzled)
         for v in cutlass.range_constexpr(TILE_K // VECTOR):
             for i in cutlass.range_constexpr(len(rows)):
@@ -204,10 +128,28 @@ def corpus_terms(pipe: Pipeline, turn: Int32, variant: cutlass.Constexpr[Variant
 
 def hand_over(pipe: Pipeline, turn: Int32, terms: list[Float32], variant: Variant) -> None:
     """Give the consumers the terms of `my_rows`."""
-    stage = wait_until_empty(pipe.terms, turn, TERM_STAGES)
+    stage = wait_until_empty(pipe.terms, turn)
     for row, term in zip(my_rows(variant), terms, strict=True):
         pipe.sTerms[row, stage] = term
     cute.arch.mbarrier_arrive(pipe.terms.full + stage)
+
+
+@cute.jit
+def supply(
+    pipe: Pipeline,
+    queries: Source,
+    corpus: Source,
+    gC: cute.Tensor,
+    turns: Int32,
+    spacing: Int32,
+    variant: cutlass.Constexpr[Variant],
+) -> None:
+    """The whole life of the warps that do not multiply, where no terms are kept."""
+    if is_producer(variant):
+        produce(pipe, queries, corpus, gC, cute.arch.block_idx()[0], turns, spacing, variant)
+    elif cutlass.const_expr(variant.norm_warps > 0):
+        for turn in range(turns):
+            hand_over(pipe, turn, corpus_terms(pipe, turn, variant), variant)
 
 
 # The consumers
@@ -256,12 +198,12 @@ def multiply(pipe: Pipeline, turn: Int32, variant: cutlass.Constexpr[Variant]) -
 
     before = Int32(0)
     for block in cutlass.range(pipe.blocks, unroll=1):
-        stage = wait_until_full(pipe.operands, turn * pipe.blocks + block, variant.stages)
-        query_stage = stage if pipe.blocks > variant.stages else block
+        stage = wait_until_full(pipe.operands, turn * pipe.blocks + block)
+        place = query_stage(pipe, block, stage)
         warpgroup.fence()
         for i in cutlass.range_constexpr(TILE_K // MMA_K):
             tiled_mma.set(warpgroup.Field.ACCUMULATE, block + i > 0 if i == 0 else True)
-            a, b = tCrQ[None, None, i, query_stage], tCrC[None, None, i, stage]
+            a, b = tCrQ[None, None, i, place], tCrC[None, None, i, stage]
             cute.gemm(tiled_mma, tCrX, a, b, tCrX)
         warpgroup.commit_group()
         warpgroup.wait_group(1)  # this block's products run on; the block before is finished
@@ -272,7 +214,7 @@ def multiply(pipe: Pipeline, turn: Int32, variant: cutlass.Constexpr[Variant]) -
     arrive(pipe.operands.empty + before)
 
     if cutlass.const_expr(variant.metric != "dot"):
-        stage = wait_until_full(pipe.terms, turn, TERM_STAGES)
+        stage = wait_until_full(pipe.terms, turn)
         same_for_all_queries = cute.make_layout((variant.tile_m, TILE_N), stride=(0, 1))
         sTerms = cute.make_tensor(pipe.sTerms[None, stage].iterator, same_for_all_queries)
         tCsTerms = tiled_mma.get_slice(cute.arch.thread_idx()[0]).partition_C(sTerms)

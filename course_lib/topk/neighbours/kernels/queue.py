@@ -20,7 +20,7 @@ from course_lib.topk.formats import Order
 from course_lib.topk.neighbours.variant import QUAD, WARPGROUP, Variant
 
 from . import metrics
-from .lists import CLOSED, Lists, score_key
+from .lists import CLOSED, Lists, entry_for
 
 GROUP = 8  # scores of one query that are tested as one
 GROUPS = 4  # of them for each of a thread's two queries, in each tile
@@ -106,7 +106,7 @@ def drain(
     variant: cutlass.Constexpr[Variant],
 ) -> None:
     """Each lane takes a group from the warp's queue, and adds its survivors to their list."""
-    slot, capacity = cute.arch.thread_idx()[0], lists.mScores.shape[1]
+    slot, capacity = cute.arch.thread_idx()[0], lists.mKeys.shape[1]
     offsets = cute.make_layout((2, GROUP // 2), stride=(1, 2 * QUAD))  # of a group's corpus rows
     mine, overflowed = Int32(0), Boolean(False)
     cute.arch.sync_warp()
@@ -116,7 +116,7 @@ def drain(
         for j in cutlass.range_constexpr(GROUP):
             score = metrics.with_query_term(queue.sGroups[j, slot], term, variant.metric)
             row = first_row + offsets(j)  # past the corpus's end, TMA has made rows of zeros
-            reaches = pack(score_key(score, variant.order), row) >= bound
+            reaches = entry_for(score, row, variant.order) >= bound
             survivors |= Int32(reaches & (row < n)) << j
 
         if survivors != 0:
@@ -126,8 +126,7 @@ def drain(
             while (survivors != 0) & (place < capacity):
                 j = Int32(cute.arch.bfind(survivors))
                 score = metrics.with_query_term(queue.sGroups[j, slot], term, variant.metric)
-                lists.mScores[query, place] = score + 0.0  # which turns -0.0 into 0.0
-                lists.mRows[query, place] = first_row + offsets(j)
+                lists.mKeys[query, place] = entry_for(score, first_row + offsets(j), variant.order)
                 survivors, place = survivors ^ 1 << j, place + 1
     cute.arch.sync_warp()
     if overflowed:  # this attempt is lost, so spend no more on it
