@@ -57,8 +57,13 @@ def eagerly(case: Case, make: Callable[..., Any], queries: Tensor, corpus: Tenso
     def part(x: Tensor) -> Tensor:
         return x[: SIZES.randint(len(x) // 2, len(x))]
 
-    inputs = [(part(queries), part(corpus)) for _ in range(1 + 5 * 50)]
-    return stopwatch.eager_us(lambda _: make(case, (pair := inputs.pop())[1])(pair[0]), None, 50, 5)
+    def call(_: None) -> None:
+        x, rows = inputs.pop()
+        make(case, rows)(x)
+
+    calls, repeats = 50, 5
+    inputs = [(part(queries), part(corpus)) for _ in range(1 + calls * repeats)]
+    return stopwatch.eager_us(call, None, calls, repeats)
 
 
 def measure(case: Case) -> Row:

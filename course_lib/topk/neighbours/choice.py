@@ -102,9 +102,8 @@ def run_kernels(queries: Tensor, corpus: Tensor, k: int, metric: str, plan: Plan
 
     if not suits_tma(queries):
         queries = queries.clone(memory_format=torch.contiguous_format)
-    return in_turns(
-        lambda part: hopper.search(part, corpus, k, plan, kernels), queries, k, plan.queries
-    )
+    search = functools.partial(hopper.search, corpus=corpus, k=k, plan=plan, kernels=kernels)
+    return in_turns(search, queries, k, plan.queries)
 
 
 def run(queries: Tensor, corpus: Tensor, k: int, metric: str) -> Results:

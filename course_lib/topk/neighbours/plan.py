@@ -45,6 +45,7 @@ QUEUED_AT_A_DRAIN = 22  # of a queue's 32 groups, as a rule, so that it seldom f
 WARP_SLOTS = 512  # up to here a warp finishes one of many lists,
 MANY_SLOTS = 3072  # and beyond this so few lists fit in an SM that each needs the largest team
 FEW_SCORES = 500_000  # are simply all kept, in 4 MB: that saves five launches of seven
+FEW_ROWS_A_WINNER = 16  # are all kept too: a sample of so few gives no bound worth having
 
 # Memory beyond the inputs and results: this much for each winner, and a tenth of the corpus.
 BYTES_PER_WINNER = 192  # 16 times a value and an index
@@ -56,18 +57,18 @@ class Plan(NamedTuple):
 
     queries: int  # that are searched at a time
     warpgroups: int
-    spacing: int  # the sample has one of this many rows of the corpus. 0: all rows survive
-    rank: int  # the bound is the sample's rank-th best group maximum
-    capacity: int  # of a query's list
-    drain_every: int  # tiles
-    sample_splits: int  # CTAs that share the sample, for one tile of queries
-    splits: int  # and the corpus
-    lead_splits: int  # the same for a first tile of queries that goes ahead. 0 if none does
-    sample_threads: int  # that find a query's bound,
-    threads: int  # and its answer
+    threads: int  # that finish a list
+    spacing: int = 0  # the sample has one of this many rows. 0: there is none, and all rows survive
+    rank: int = 0  # the bound is the sample's rank-th best group maximum
+    sample_threads: int = 0  # that find it
+    capacity: int = 0  # of a query's list
+    drain_every: int = 0  # tiles
+    sample_splits: int = 0  # CTAs that share the sample, for one tile of queries
+    splits: int = 0  # and the corpus
+    lead_splits: int = 0  # the same for a first tile of queries that goes ahead. 0 if none does
 
     def groups(self, n: int) -> int:
-        """In the sample of a corpus of n rows."""
+        """The slots that the first launch fills, for a corpus of n rows."""
         return QUAD * (strip_length(n) // self.spacing) if self.spacing else n
 
 
@@ -167,16 +168,14 @@ def threads_for(queries: int, slots: int, sms: int) -> int:
 
 def plan_for(q: int, n: int, d: int, k: int, with_norms: bool, sms: int) -> Plan | None:
     """The plan on a card with `sms` SMs, or None if no sample gives lists that are short enough."""
-    if q * n <= FEW_SCORES and n <= MOST_SLOTS:
-        return Plan(q, 1, 0, 0, 0, 0, 0, 0, 0, 0, threads_for(q, n, sms))
+    if n <= MOST_SLOTS and (q * n <= FEW_SCORES or n <= FEW_ROWS_A_WINNER * max(k, LEAST_WINNERS)):
+        return Plan(min(q, MOST_ROWS), warpgroups=1, threads=threads_for(q, n, sms))
     return plan_for_range(ceil_div(q, MMA_M) * MMA_M, *planned_sizes(n, k), d, with_norms, sms)
 
 
 @functools.lru_cache(maxsize=4096)
 def plan_for_range(q: int, n: int, k: int, d: int, with_norms: bool, sms: int) -> Plan | None:
     """It serves up to 63 fewer queries, an eighth more rows, and a ninth less k."""
-    if n <= TILE_N:
-        return None
     length, all_tiles, query_tiles = strip_length(n), ceil_div(n, TILE_N), ceil_div(q, MOST_TILE_M)
     most_rows = n + n // 8
     leads = with_norms and is_worth_leading(query_tiles, all_tiles, d, sms)
@@ -208,15 +207,15 @@ def plan_for_range(q: int, n: int, k: int, d: int, with_norms: bool, sms: int) -
     leads = leads and is_worth_leading(query_tiles, all_tiles, d, sms)
     passing = WARP_QUERIES * TILE_N * rank * spacing  # groups, in n tiles of one warp
     return Plan(
-        queries,
-        ceil_div(queries, query_tiles * MMA_M),
-        spacing,
-        rank,
-        capacity,
-        max(1, min(QUEUED_AT_A_DRAIN * n // passing, all_tiles)),
-        splits_for(query_tiles, tiles, sms),
-        splits_for(query_tiles - leads, all_tiles, sms),
-        min(sms, all_tiles) if leads else 0,
-        threads_for(queries, groups, sms),
-        threads_for(queries, capacity, sms),
+        queries=queries,
+        warpgroups=ceil_div(queries, query_tiles * MMA_M),
+        threads=threads_for(queries, capacity, sms),
+        spacing=spacing,
+        rank=rank,
+        sample_threads=threads_for(queries, groups, sms),
+        capacity=capacity,
+        drain_every=max(1, min(QUEUED_AT_A_DRAIN * n // passing, all_tiles)),
+        sample_splits=splits_for(query_tiles, tiles, sms),
+        splits=splits_for(query_tiles - leads, all_tiles, sms),
+        lead_splits=min(sms, all_tiles) if leads else 0,
     )

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course_lib.topk import explain_knn, knn
@@ -153,7 +153,9 @@ def sizes(most):
 def test_every_plan_can_run_within_the_allowance(q, more_rows, eighths, k, with_norms):
     n, d = min(104 * k + 160 + more_rows, plan.MOST_ROWS), 8 * eighths
     p = plan.plan_for(q, n, d, k, with_norms, 132)
-    assume(p.spacing)
+    if not p.spacing:
+        assert 8 * q * n <= max(4 << 20, plan.allowance(q, k, 0)) and n <= MOST_SLOTS
+        return
     groups = p.groups(n)
     assert 1 <= min(p.rank, k) < min(groups, MOST_SLOTS) and groups * p.spacing * 32 <= n
     assert k + 128 < p.capacity <= MOST_SLOTS

@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from course_lib.teaching.simulator import read_only, unwritten
-from course_lib.teaching.simulator.session import session
+from course_lib.teaching.simulator.session import Argument, session
 from course_lib.topk.neighbours import choice, hopper
 from course_lib.topk.neighbours.plan import plan_for, plan_for_range
-from course_lib.topk.neighbours.variant import TEAM_SIZES, Variant
+from course_lib.topk.neighbours.variant import MOST_SLOTS, TEAM_SIZES, Variant
 
 pytest.importorskip("cutlass")
 
@@ -95,7 +95,7 @@ def test_the_other_metrics_with_nan_infinity_and_zeros(attempts, whole, metric, 
     attempts(queries, corpus, 6, metric)
 
 
-def test_nan_distances_come_after_real_ones_and_before_the_padding(attempts, whole):
+def test_nan_distances_come_after_real_ones(attempts, whole):
     corpus = whole(600, 8)
     corpus[3:, 0] = torch.nan
     attempts(whole(2, 8), corpus.flip(0), 5)
@@ -146,3 +146,19 @@ def test_the_ring_is_as_long_as_the_queries_allow(attempts, whole, d):
 @pytest.mark.parametrize(("q", "n", "k"), [(70, 131, 131), (1, 1, 1), (3, 700, 20)])
 def test_few_scores_need_no_filter(attempts, whole, q, n, k):
     assert attempts(whole(q, 72), whole(n, 72), k, few=True) == []
+
+
+def test_a_sample_too_large_for_shared_memory_is_folded():
+    rows = torch.arange(MOST_SLOTS + 300)
+    scores = -rows.float()
+    scores[[5, MOST_SLOTS + 5, MOST_SLOTS + 299]] = torch.tensor([3.0, 4.0, 2.0])  # two in a group
+    keys = scores.abs().view(torch.int32) * scores.sign().long() << 32 | ~rows & 0xFFFFFFFF
+    workspace = torch.cat([torch.zeros(2).long(), keys])
+    values, indices = torch.empty(3), torch.empty(3).long()
+    finish = hopper.launchers(Variant("bfloat16", "dot", 1, True), kernel)[2]
+    with session(trace=False) as opened:
+        for tensor in (tensors := (workspace, values, indices)):
+            opened.add("argument", Argument(tensor))
+        finish(*(x.data_ptr() for x in tensors), 1, len(rows), 3, len(rows), 512, 1, 0)
+    assert indices.tolist() == [MOST_SLOTS + 5, MOST_SLOTS + 299, 0]
+    assert workspace[0] == keys[0]  # the bound

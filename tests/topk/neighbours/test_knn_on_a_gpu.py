@@ -34,6 +34,10 @@ def test_a_hopper_card_takes_the_fast_path(whole):
         (300, 9000, 8, 33, "l2", torch.bfloat16),
         (700, 30_000, 1024, 7, "cosine", torch.bfloat16),
         (3, 400_000, 24, 4000, "l2", torch.bfloat16),
+        (2, 700_000, 8, 8192, "l2", torch.bfloat16),
+        (9000, 100, 64, 1, "l2", torch.bfloat16),
+        (30, 13_600, 64, 9000, "l2", torch.bfloat16),
+        (500, 3000, 64, 150, "l2", torch.bfloat16),
         (5000, 1000, 64, 3, "l2", torch.bfloat16),
         (33, 50_000, 100, 20, "l2", torch.bfloat16),
     ],
@@ -91,7 +95,7 @@ def test_a_new_size_compiles_no_product(whole):
     def products():
         return {key for key in cute_cache._loaded if "neighbours" in key[0].__module__}
 
-    knn(whole(5, 64, device="cuda"), whole(5000, 64, device="cuda"), 3, metric="l2")
+    knn(whole(5, 64, device="cuda"), whole(500, 64, device="cuda"), 3, metric="l2")
     before = products()
     knn(whole(61, 776, device="cuda"), whole(90_001, 776, device="cuda"), 700, metric="l2")
     assert products() == before

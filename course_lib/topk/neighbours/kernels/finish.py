@@ -39,14 +39,14 @@ def load_survivors(gKeys: cute.Tensor, count: Int32, smem: Shared, config: Selec
         rKeys.fill(OPEN)
         for fold in cutlass.range(0, count, kept, unroll=1):
             for i in cutlass.range_constexpr(LOADS):
-                slot = fold + slots[i] if fold + slots[i] < count else first
-                rKeys[i] = cutlass.max(rKeys[i], gKeys[slot])
+                key = gKeys[cutlass.min(fold + slots[i], count - 1)]  # no branch, so loads overlap
+                rKeys[i] = cutlass.max(rKeys[i], key if fold + slots[i] < count else Int64(OPEN))
         for i in cutlass.range_constexpr(LOADS):
             if slots[i] < kept:
-                key = key_in(rKeys[i])
+                score = key_in(rKeys[i])
                 smem.survivors[0, slots[i]] = index_in(rKeys[i])
-                smem.survivors[1, slots[i]] = bits_of(key, config.order)
-                best, low = cutlass.max(best, key), cutlass.min(low, key)
+                smem.survivors[1, slots[i]] = bits_of(score, config.order)
+                best, low = cutlass.max(best, score), cutlass.min(low, score)
     best, low = gather_warps([warp_max(best), warp_min(low)], smem, config)
     return Survivors(kept, warp_max(best), warp_min(low), Boolean(False))
 
