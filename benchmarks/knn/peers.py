@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib.util import find_spec
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -22,7 +23,7 @@ def with_torch(case: Case, corpus: Tensor) -> Search:
     """fp32 scores from cuBLAS, then `torch.topk`. The corpus's norms are worked out beforehand."""
     squares = None if case.metric == "dot" else corpus.float().square().sum(1)
     term = squares if squares is None else -squares / 2 if case.metric == "l2" else squares.rsqrt()
-    wide = {"out_dtype": torch.float32} if corpus.itemsize == 2 else {}
+    wide: dict[str, Any] = {"out_dtype": torch.float32} if corpus.itemsize == 2 else {}
 
     def block(queries: Tensor) -> Tensor:
         scores = torch.mm(queries, corpus.T, **wide)
