@@ -9,6 +9,7 @@ from course_lib.teaching.checking.checker import check_source
 from course_lib.teaching.checking.trials import Judge
 from course_lib.teaching.cute_checks import CuteRunner
 from course_lib.teaching.cute_checks.device import gpu_runs_dsl
+from course_lib.teaching.kernel_checks.budgets import traffic_budget
 
 EXERCISES = [
     exercise
@@ -100,6 +101,20 @@ def test_a_proxy_fence_before_the_stores_is_as_bad_as_none(verdict):
 def test_a_mistyped_name_is_shown_at_its_line(verdict):
     result = verdict("mask_low_scores", ("arch.thread_idx", "arch.thread_id"))
     assert "thread_id" in result.message and "thread_id()" in result.traceback
+
+
+def test_the_assemblers_complaint_is_plain_text_about_the_learners_file(verdict, tmp_path):
+    message = verdict("mask_low_scores", ("(THREADS, 1, 1)", "(THREADS, 0, 1)")).message
+    assert "ptxas" in message and "\x1b" not in message and str(tmp_path) not in message
+
+
+def test_a_case_with_no_budget_is_not_counted(verdict, monkeypatch):
+    def refuse(*_):
+        raise AssertionError("counted")
+
+    exercise = catalog.find("share_out_a_tile")
+    monkeypatch.setattr(exercise, "budget", traffic_budget("sectors", math.inf, refuse))
+    assert verdict(exercise.name).status == "passed"
 
 
 def test_an_input_is_read_only(verdict):

@@ -212,6 +212,7 @@ def _draw(thing: Any) -> Any:
 def _in_the_learners_terms(file: str) -> Iterator[None]:
     """Turn a complaint of the DSL's or the simulator's into one about a line of `file`."""
     from cutlass.base_dsl.common import DSLBaseError
+    from rich.text import Text
 
     from course_lib.teaching.simulator.faults import NotModelled, TooMuchWork
 
@@ -230,9 +231,10 @@ def _in_the_learners_terms(file: str) -> Iterator[None]:
         # A failed verification says what is wrong, and where, only in the error that caused it.
         for line, why in VERIFIER.findall(str(getattr(error, "cause", "")))[:1]:
             said, lines = [why], [*lines, int(line)]
-        message = learner_code.clip("\n".join(said))
+        # The assembler's complaints come in a terminal's colours, with the path of our copy.
+        message = Text.from_ansi("\n".join(said)).plain.replace(file, Path(file).name)
         raise Failed(
-            f"The CuTe DSL refuses your code:\n{message}",
+            f"The CuTe DSL refuses your code:\n{learner_code.clip(message)}",
             kind=f"compile {said[0]}",
             line=lines[-1] if lines else None,
         ) from None
