@@ -38,6 +38,7 @@ WIDEST_SPACING = 128  # beyond this, the sample is under a hundredth of the work
 GROUPS_PER_RANK = 2.5  # with fewer, too many of the sample's best hide behind one another
 TOO_BOLD = 1e-9  # the chance, for one query, that fewer than k rows reach its bound
 SIGMAS = 5  # a list's capacity above its usual count: one in three million overflows
+REVIEW_MARGIN = 1.3  # times the capacity that would only just survive a review
 MOST_K = 8192  # which leaves room in a list for a bound's error
 MOST_ROWS = 2**30  # of the corpus, or of queries at a time: the kernels count them in 32 bits
 SIGNIFICANT_BITS = 4  # of the N and k that are planned for: eight plans to an octave
@@ -105,7 +106,10 @@ def capacity_for(k: int, rank: int, groups: int, spacing: int, n: int) -> int:
         sampled = -groups * math.log1p(-rank / groups)  # that reach it: some hide behind a maximum
         spread = SIGMAS * math.sqrt(sampled * groups / (groups - rank))
         unlucky = sampled + spread + (SIGMAS**2 - 1) / 3  # a gamma's long tail
-        survivors = min(int(unlucky * spacing), n)
+        # At worst, each maximum stands for a group full of copies. The first attempt overflows, the
+        # review keeps k / capacity of its survivors, and those must fit.
+        copies = min(REVIEW_MARGIN * math.sqrt(TILE_N // QUAD * rank * spacing * k), MOST_SLOTS)
+        survivors = min(int(max(unlucky * spacing, copies)), n)
     least = k + TILE_N + max(k // 2, 16)  # for the last attempt, which shortens a list to k
     return ceil_div(max(survivors, least), 32) * 32
 
