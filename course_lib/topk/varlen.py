@@ -136,7 +136,7 @@ def run(
     index_dtype: torch.dtype,
 ) -> Results:
     """The answer to a checked call, on tensors that really hold their data."""
-    device, options = input.device, (largest, sorted or is_deterministic())
+    device = input.device
     if input.is_cuda and device.index != current_gpu():
         with torch.cuda.device(device):
             return run(input, k, lengths, starts, largest, sorted, index_dtype)
@@ -147,11 +147,13 @@ def run(
         address, sizes = address_of(input), ranges.sizes_of(input.shape, input.stride(), k, 1)
         # A window may start anywhere, so no plan depends on the input's alignment.
         its_range = ranges.rounded(sizes, ranges.row_counts_for(device)), sizes[3] == 1
-        key = its_range, device, input.dtype, options, lengths.dtype, index_dtype
+        ordered = sorted or is_deterministic()
+        options = largest, ordered, lengths.dtype, index_dtype, starts is not None
+        key = its_range, device, input.dtype, options
         try:
             if (plan := _plans.get(key)) is None and objection(input, k) is None:
                 backend: Any = dispatch.load("cute")
-                plan = backend.prepare_varlen(input, k, *options, lengths.dtype, index_dtype)
+                plan = backend.prepare_varlen(input, k, *options)
             if plan is not None:
                 new, layout = allocator(device), ((sizes[0], k), (k, 1))
                 values, indices = new(*layout, input.dtype), new(*layout, index_dtype)

@@ -94,10 +94,12 @@ def prepare(
 
 
 def prepare_varlen(
-    input: Tensor, k: int, largest: bool, sorted: bool, lengths: torch.dtype, indices: torch.dtype
-) -> Callable[..., None]:
+    input: Tensor, k: int, largest: bool, sorted: bool,
+    lengths: torch.dtype, indices: torch.dtype, has_starts: bool,
+) -> Callable[..., None]:  # fmt: skip
     """`prepare` for rows with windows, whose starts and lengths follow a `Plan`'s arguments."""
-    return prepare(input, k, 1, largest, sorted, Varlen(lengths.itemsize, indices.itemsize))
+    varlen = Varlen(lengths.itemsize, indices.itemsize, has_starts)
+    return prepare(input, k, 1, largest, sorted, varlen)
 
 
 def run_steps(steps: list[rules.Step], input: Tensor, k: int, kernels: Kernels) -> Results:

@@ -16,6 +16,7 @@ class Varlen(NamedTuple):
 
     length_size: int  # bytes in each of the windows' starts and lengths: 4 or 8
     index_size: int  # and in each index of the answer
+    has_starts: bool = True  # if not, every window starts at column 0
 
 
 class Select(NamedTuple):

@@ -30,7 +30,11 @@ if __name__ == "__main__":
         assert judge.fault(x, (values.cpu(), indices.cpu()), k, -1, largest) is None
         if k in (16, 40, 1500):  # A few with windows too, which are variants of their own.
             lengths = torch.linspace(0, n, rows).int()
-            expected = topk_varlen(x, k, lengths, largest=largest).indices
-            found = topk_varlen(on_card, k, lengths.cuda(), largest=largest).indices
+            found, expected = (
+                topk_varlen(
+                    y, k, each, starts=each // 3 if k == 40 else None, largest=largest
+                ).indices
+                for y, each in ((on_card, lengths.cuda()), (x, lengths))
+            )
             assert torch.equal(found.cpu(), expected)
     print("all exact")

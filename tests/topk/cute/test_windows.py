@@ -27,7 +27,7 @@ def kernel(variant):
 
 def simulate_windows(x, k, starts, lengths, largest, index_dtype, rows):
     """With the kernels that a batch of so many `rows` would get."""
-    varlen = Varlen(lengths.itemsize, index_dtype.itemsize)
+    varlen = Varlen(lengths.itemsize, index_dtype.itemsize, starts is not None)
     steps = backend.steps_for(x[:1].expand(rows, -1), k, largest, True, rules.H100, varlen)
 
     def launch(x, starts, lengths, values, indices):

@@ -17,7 +17,7 @@ INTEGERS = {4: Int32, 8: Int64}  # by their bytes
 
 
 class Windows(NamedTuple):
-    starts: cute.Pointer  # null if every window starts at column 0
+    starts: cute.Pointer | None  # None if every window starts at column 0
     lengths: cute.Pointer
 
 
@@ -25,7 +25,8 @@ def windows_at(starts: Int64, lengths: Int64, varlen: Varlen | None) -> Windows 
     if varlen is None:
         return None
     dtype = INTEGERS[varlen.length_size]
-    return Windows(*(cute.make_ptr(dtype, at, AddressSpace.gmem) for at in (starts, lengths)))
+    starts, lengths = (cute.make_ptr(dtype, at, AddressSpace.gmem) for at in (starts, lengths))
+    return Windows(starts if varlen.has_starts else None, lengths)
 
 
 def index_type(varlen: Varlen | None) -> Any:
@@ -42,7 +43,7 @@ def scores_of(mX: cute.Tensor, windows: Any, number: Int32) -> cute.Tensor:
     gX = mX[number, None]
     if cutlass.const_expr(windows is not None):
         start, length = Int32(0), windows.lengths[number]
-        if windows.starts.toint() != 0:
+        if cutlass.const_expr(windows.starts is not None):
             start = clamp(windows.starts[number], cute.size(gX))
         gX = cute.make_tensor(gX.iterator + start, clamp(length, cute.size(gX) - start))
     return gX

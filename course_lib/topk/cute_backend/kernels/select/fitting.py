@@ -6,10 +6,11 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Float32, Int32
 
+from ....cute_helpers.instructions import prefetch_line
 from ....integers import log2
 from ... import estimate
 from ...tuning import DEEPEST_SHARE, SPARE_SURVIVORS
-from ...variants import Select, SelectTuning
+from ...variants import LINE_BYTES, Select, SelectTuning
 from ..rows import Answer, Row
 from ..varlen import write_padding
 from .team import thread_in_team
@@ -19,6 +20,19 @@ FAST_MATH = types.SimpleNamespace(
     exp=lambda x: cute.math.exp(x, fastmath=True),
     sqrt=lambda x: cute.math.sqrt(x, fastmath=True),
 )
+
+
+@cute.jit
+def prefetch_start(mX: cute.Tensor, number: Int32, config: Select) -> None:
+    """No load can start until the row's length has arrived, so give the memory work meanwhile.
+
+    A cluster has bandwidth to spare. A lone block asks only for what even a short row will need.
+    """
+    (rows, n), column = mX.shape, thread_in_team(config) * (LINE_BYTES // config.order.size)
+    if cutlass.const_expr(config.blocks == 1):
+        n >>= 3
+    if (number < rows) & (column < n):
+        prefetch_line(mX[number, None].iterator + column)
 
 
 @cute.jit

@@ -17,7 +17,7 @@ from . import cluster, load, slices
 from .bound import find_bound
 from .filter import keep_survivors
 from .finish import sort_survivors, write_ranked
-from .fitting import fit_answer, fit_tuning
+from .fitting import fit_answer, fit_tuning, prefetch_start
 from .retry import retry
 from .storage import Shared, shared_bytes
 from .survivors import SurvivorList
@@ -62,6 +62,8 @@ def select_rows(
 ) -> None:  # fmt: skip
     number, smem = team_number(config), Shared(config, tuning.capacity)
     cluster.open_mbarriers(smem, config)
+    if cutlass.const_expr(config.varlen is not None and not config.varlen.has_starts):
+        prefetch_start(mX, number, config)
     wait_for_input(config.dependent)
     if (number < mX.shape[0]) | (config.teams == 1):
         row = row_of(scores_of(mX, windows, number), config.order, config.alignment)
