@@ -16,7 +16,7 @@ from ..varlen import Windows, index_type, scores_of, windows_at
 from . import cluster, load, slices
 from .bound import find_bound
 from .filter import keep_survivors
-from .finish import sort_survivors, write_ranked
+from .finish import Outcome, sort_survivors, write_ranked
 from .fitting import fit_answer, fit_tuning, prefetch_start
 from .retry import retry
 from .storage import Shared, shared_bytes
@@ -26,7 +26,7 @@ from .tiles import Tiles, partition
 
 
 @cute.jit
-def select_row(tiles: Tiles, rank: Int32, answer: Answer, smem: Shared, config: Select) -> None:
+def select_row(tiles: Tiles, rank: Int32, answer: Answer, smem: Shared, config: Select) -> Outcome:
     tXrX = load.first_tile(tiles, smem, config)  # all of the row, or a sample of it
     bound = find_bound(tXrX, rank, smem, config)  # a score that a little over k will reach
     survivors = keep_survivors(tXrX, bound, tiles, SurvivorList(smem), config)
@@ -34,6 +34,7 @@ def select_row(tiles: Tiles, rank: Int32, answer: Answer, smem: Shared, config: 
     outcome = retry(outcome, rank, tiles, answer, smem, config)  # if too few or too many did
     if ~outcome.written:
         write_ranked(outcome, answer, tiles.row, smem, config)
+    return outcome
 
 
 @cute.jit
