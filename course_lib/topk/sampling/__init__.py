@@ -1,7 +1,7 @@
 """`sample`: from logits to a token, with temperature, top-k, top-p and min-p.
 
 Every path works in the same whole numbers. A token's *weight* is its probability over the best
-token's, in units of 2^-38, and a *mass* is a sum of weights. Integer sums do not depend on their
+token's, in units of 2^-31, and a *mass* is a sum of weights. Integer sums do not depend on their
 order, so neither the batch nor the choice of kernel can change a row's token.
 
 Each filter keeps a prefix of the best-first order, so together they come down to one number: the

@@ -53,7 +53,7 @@ def check_logits(logits: Any) -> None:
         raise TypeError(f"sample(): argument 'logits' must be Tensor, not {type(logits).__name__}")
     if logits.layout != torch.strided or logits.is_nested:
         raise NotImplementedError("sample takes dense tensors only, not sparse or nested ones")
-    if logits.dtype not in choice.NAMES:
+    if logits.dtype not in choice.FORMATS:
         raise TypeError(f"logits must be float16, bfloat16 or float32, not {logits.dtype}")
     if logits.ndim != 2:
         raise ValueError(f"logits must have shape (rows, vocabulary), not {tuple(logits.shape)}")
@@ -148,11 +148,7 @@ def sample(
     max_top_k = check_hint(max_top_k)
     if not isinstance(return_logprobs, bool):
         raise TypeError(f"return_logprobs must be bool, not {type(return_logprobs).__name__}")
-    if uniforms is None:
-        source = {} if generator is None else {"generator": generator}
-        fresh = torch.rand(logits.shape[0], dtype=torch.float32, device=logits.device, **source)  # type: ignore[call-overload]
-        settings = Settings(*settings[:4], fresh)  # type: ignore[call-arg, arg-type]
-    elif generator is not None:
+    if uniforms is not None and generator is not None:
         raise ValueError("pass uniforms or a generator, not both")
     logits = logits.detach() if logits.requires_grad else logits
 
@@ -160,8 +156,9 @@ def sample(
     if is_bare(logits) and all(
         one is None or (type(one) is Tensor and not one.is_neg()) for one in tensors
     ):
-        tokens, logprobs = choice.run(logits, settings, max_top_k, return_logprobs)
+        tokens, logprobs = choice.run(logits, settings, max_top_k, return_logprobs, generator)
     else:
+        tensors[-1] = choice.with_uniforms(logits, settings, generator).uniforms
         plain = [0 if isinstance(option, Tensor) else option for option in settings[:4]]
         tokens, logprobs = sample_op(logits, tensors, *plain, max_top_k)
     return (tokens, logprobs) if return_logprobs else tokens

@@ -1,18 +1,22 @@
-"""A call's options, and the numbers on which the reference and the kernels agree."""
+"""A call's options, and the numbers on which the reference, the host and the kernels agree."""
 
 import math
 from typing import NamedTuple
 
 from torch import Tensor
 
-WEIGHT_BITS = 38  # the best token weighs 2^38, so that a whole row's mass fits in 63 bits
+from course_lib.topk.cute_backend.variants import WARP, Select
+from course_lib.topk.formats import VECTOR_BYTES
+
+WEIGHT_BITS = 31  # the best token weighs 2^31: shared memory adds 32 bits at a time
 LARGEST_VOCABULARY = 2**24
-TILE = 4096  # logits that a block reads in a pass by the whole card
-FIELDS = 5  # 64-bit words in which those passes sum up a row
 LOG2_E = math.log2(math.e)
-LARGEST_SCALE = 3e38  # of log2(e) / temperature: finite, so that 0 times it is 0
+SCALES = 1e-30, 1e30  # log2(e) / temperature is kept between these, so no product is 0 times inf
 # In fp32, 0.6 is a little over 3/5. This much less, it keeps three of five equal tokens, not four.
 TOP_P_SLACK = 1 - 2**-23
+
+BINS = 1024  # in the histogram of mass: a warp searches 32 groups of 32
+LISTED = 512  # candidates that are compared one with another, at most
 
 
 class Settings(NamedTuple):
@@ -22,12 +26,23 @@ class Settings(NamedTuple):
     top_k: int | Tensor
     top_p: float | Tensor
     min_p: float | Tensor
-    uniforms: Tensor
+    uniforms: Tensor | None  # None until they are drawn
 
 
 class Variant(NamedTuple):
-    """What is fixed when the kernels are compiled."""
+    """What is fixed when the kernel is compiled."""
 
-    dtype: str  # of the logits, by its name in the DSL
-    threads: int  # that draw for a row: a power of two up to 1,024
-    dependent: bool
+    team: Select  # the threads that share a row
+    winners: int = 0  # room for so many, a power of two, if they first try `topk`'s steps
+    vectors: int = 2  # that a thread takes at a time, in a pass over the row
+    resident: int = 1024  # threads in an SM, which limits their registers
+
+    @property
+    def tile_bytes(self) -> int:
+        """In each block."""
+        return VECTOR_BYTES * self.vectors * self.team.threads
+
+    @property
+    def drawers(self) -> int:
+        """Threads that draw from the winners. One warp needs no barrier."""
+        return WARP if self.winners <= 4 * WARP else min(self.winners, self.team.threads)

@@ -5,29 +5,30 @@ import functools
 import pytest
 import torch
 
-from course_lib.topk import reference, sample
+from course_lib.topk import sample
+from course_lib.topk.cute_backend.sizing import H100
 from course_lib.topk.sampling import api, choice
-from course_lib.topk.sampling.settings import Variant
 
 
 @functools.cache
-def compiled(dtype, threads):
+def compiled(variant, arch):
     from course_lib.teaching.simulator.dsl.capture import capturing
     from course_lib.topk import cute_cache
-    from course_lib.topk.sampling.kernels import draw
+    from course_lib.topk.sampling.kernels.kernel import launch
 
     with capturing():
-        return cute_cache.build(draw.launch, Variant(choice.NAMES[dtype], threads, True), "sm_90a")
+        return cute_cache.build(launch, variant, arch)
 
 
-def simulated(logits, uniforms, temperature=1.0, top_k=0, top_p=1.0, min_p=0.0, max_top_k=None):
-    """The kernels and their host code, with every access checked. `topk` has tests of its own."""
+def simulated(
+    logits, uniforms, temperature=1.0, top_k=0, top_p=1.0, min_p=0.0, max_top_k=None, card=H100
+):
+    """The kernels and their host code, with every access checked."""
     from course_lib.teaching.simulator.session import read_only, session, unwritten
 
     settings = api.settings_of(logits, temperature, top_k, top_p, min_p, uniforms)
-    route = choice.route_of(logits.shape[1], settings, max_top_k)
-    winners = reference.by_sorting(logits, route.winners) if route.winners else None
-    launch = compiled(logits.dtype, 64 if route.winners <= 64 else 256)
+    plan = choice.plan_of(logits, settings, max_top_k, card)
+    launch = compiled(plan.variant, card.arch)
     with session(trace=False) as opened, pytest.MonkeyPatch.context() as patch:
 
         def new(shape, strides, dtype):
@@ -35,11 +36,17 @@ def simulated(logits, uniforms, temperature=1.0, top_k=0, top_p=1.0, min_p=0.0, 
             return tensor
 
         opened.complete = True
-        for tensor in (logits, *settings, *(winners or ())):
+        for tensor in (logits, *settings):
             if isinstance(tensor, torch.Tensor):
                 opened.add("input", read_only(tensor))
         patch.setattr(choice, "allocator", lambda device: new)
-        return choice.run_kernels(logits, settings, winners, route.lists, True, launch)
+        return choice.run_kernel(logits, settings, bool(max_top_k), True, plan, launch)
+
+
+@pytest.fixture
+def simulated_sampler():
+    pytest.importorskip("cutlass")
+    return simulated
 
 
 def on_device(device, logits, uniforms, **options):
@@ -61,5 +68,4 @@ def sampler(request):
     """A function from logits, uniforms and options to tokens and their log-probabilities."""
     if request.param != "simulated":
         return functools.partial(on_device, request.param)
-    pytest.importorskip("cutlass")
-    return simulated
+    return request.getfixturevalue("simulated_sampler")

@@ -66,12 +66,22 @@ def test_it_compiles_to_one_graph_for_all_sizes(any_device):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("top_k", [0, 50])
-def test_each_replay_of_a_graph_draws_afresh(top_k):
-    logits = make("normal", 64, 9000, device="cuda")
-    sample(logits, top_k=top_k)
-    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
-        tokens = sample(logits, top_k=top_k)
-    assert len({tuple(graph.replay() or tokens.tolist()) for _ in range(3)}) == 3
+def test_each_replay_of_a_graph_follows_the_generator_and_the_kernel_before(top_k):
+    parts, logits = make("normal", 64 * 9000, 64, device="cuda"), torch.empty(64, 9000).cuda()
+    generator, graph = torch.Generator("cuda"), torch.cuda.CUDAGraph()
+    graph.register_generator_state(generator)
+
+    def step():
+        torch.sum(parts, 1, out=logits.zero_().view(-1))  # slow, so that an early start would show
+        return sample(logits, top_k=top_k, generator=generator)
+
+    generator.manual_seed(5)
+    expected = [step().tolist() for _ in range(20)]
+    with torch.cuda.graph(graph):
+        tokens = step()
+    generator.manual_seed(5)
+    assert [graph.replay() or tokens.tolist() for _ in range(20)] == expected
+    assert len(set(map(tuple, expected))) == 20
 
 
 @pytest.mark.gpu

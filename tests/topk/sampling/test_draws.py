@@ -1,5 +1,6 @@
 """What `sample` draws, against probabilities worked out in plain Python."""
 
+import functools
 import itertools
 import math
 
@@ -8,6 +9,7 @@ import torch
 
 from course_lib.examples import gpt2
 from course_lib.teaching.hard_inputs import make
+from course_lib.topk.cute_backend.sizing import Card
 
 INF, NAN = math.inf, math.nan
 
@@ -68,10 +70,26 @@ def test_evenly_spaced_uniforms_give_the_exact_distribution(sampler, options):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
 @pytest.mark.parametrize("options", OPTIONS[:3], ids=str)
 def test_long_rows_peaked_flat_and_tied(sampler, options, dtype):
-    n = 4501  # two tiles, and more than a list holds
+    n = 20_001 if dtype == torch.float32 else 4501  # for a cluster, and for one block
     rows = [3 * make("normal", 2, n), make("normal", 1, n) / 9, make("few_values", 1, n)]
     logits = torch.cat([*rows, gpt2.logits()[:2, :n]]).to(dtype)
     check(sampler, logits, uniforms_for(6), **options)
+
+
+@pytest.mark.parametrize("top_k", [0, 40, 3000])
+def test_a_cluster_takes_masked_rows_and_those_that_select_cannot_serve(sampler, top_k):
+    logits = 3 * make("normal", 5, 20_001)
+    logits[0, 7:], logits[1], logits[2, 9000], logits[3, [5, 19_000]] = -INF, -INF, NAN, INF
+    logits[4, :-1:2] = logits[4].max() - 3  # thousands of ties, in which the nucleus ends
+    check(sampler, logits, uniforms_for(5), top_k=top_k, top_p=0.8, min_p=1e-4)
+
+
+@pytest.mark.slow
+def test_an_older_card_with_no_room_for_the_row(simulated_sampler):
+    small = Card("sm_80", 1, clusters=False, shared_bytes=100 * 1024)
+    logits = torch.cat([3 * make("normal", 3, 19_001), make("few_values", 1, 19_001)]).half()
+    sampler = functools.partial(simulated_sampler, card=small)
+    check(sampler, logits, uniforms_for(4), top_p=0.9)
 
 
 @pytest.mark.parametrize("hint", [None, 8])

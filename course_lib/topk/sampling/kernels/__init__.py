@@ -1,1 +1,1 @@
-"""The CuTe kernels of `sample`. `draw.py` is the place to start."""
+"""The CuTe kernel of `sample`. `kernel.py` is the place to start."""

@@ -1,170 +1,152 @@
-"""Bound and filter for a row with no k: two passes by the whole card, which list its nucleus.
+"""A row with no k. Its team holds it in shared memory, and makes three passes over it.
 
-Tokens that each have less than a share s / V of the mass have less than s together. So with
-s = 1 - top_p, none of them is in the nucleus. The first pass estimates the mass, and the second
-adds it up exactly and lists the tokens that reach that bound.
+1. Find the best logit.
+2. Add up the weights in a histogram. That shows in which bin the nucleus ends and, to within a
+   token, where the uniform lands.
+3. List the tokens in those bins, and draw from them: see `candidates.py`.
 """
 
-import operator
-from typing import Any, NamedTuple
+import math
+from functools import partial, reduce
 
 import cutlass
 import cutlass.cute as cute
-from cutlass import Float32, Int32, Int64
-from cutlass.memory import SmemAllocator
+from cutlass import Float32, Int32, Int64, Uint32
 
-from ..settings import FIELDS, TILE, Variant
-from .blocks import block_reduce, inclusive_scan, reduction_buffer, thread, wait_for_earlier_kernel
-from .weights import (
-    NO_LOGIT,
-    Filters,
-    Options,
-    exponent_of,
-    filters_of,
-    packed,
-    packing_for,
-    share_of,
-    weight_of,
+from ...cute_backend.kernels.select.cluster import wait_until_open
+from ...cute_backend.kernels.select.team import block_in_team, team_number
+from ...cute_backend.variants import WARP
+from ...cute_helpers import best_key, index_in, warp_max
+from ...cute_helpers.instructions import on_scores
+from ...cute_helpers.threads import (
+    lane,
+    thread,
+    warp,
 )
+from ..settings import LISTED, WEIGHT_BITS, Variant
+from . import histogram
+from .bins import BinMap, bin_map, bin_of, weigh, weight_above
+from .call import Call, own_row, read_uniform, write_token
+from .candidates import Where, draw_by_searching, draw_from_candidates, gather
+from .histogram import Stretch
+from .messages import open_mbarriers, receive, send
+from .options import filters_of, read_options
+from .passes import Tiles, fetch, fold
+from .search import Span, logit_for, search, span_of, tally
+from .storage import BEST, Shared
+from .weights import NO_LOGIT, exponent_of, is_likely, logits_in, nucleus_of, target_of, weight_of
 
-THREADS = 256
-MARGIN = 0.125  # on the bound's exponent: far more than the error of the estimate
-LISTED, TOTAL, LIKELY, BEST, BOUND = range(FIELDS)  # a row's summary. The last two are floats' bits
-
-
-class Lists(NamedTuple):
-    """What these kernels leave in global memory, with a row of each for each row of logits."""
-
-    mTiles: cute.Tensor  # (rows, tiles, 2): a tile's best logit, and its shares of that one's
-    mSummary: cute.Tensor  # (rows, FIELDS)
-    mSurvivors: cute.Tensor  # (rows, capacity), as packed keys in no order
-
-
-@cute.jit
-def load_tile(gX: cute.Tensor, tile: Int32, threads: int, size: int) -> tuple[Any, Any]:
-    """A thread's logits of a tile, in fp32, and their columns. A row may start at any address."""
-    lanes = cute.make_layout(threads)
-    cX = cute.local_tile(cute.make_identity_tensor(cute.size(gX)), (size,), (tile,))
-    tXgX = cute.local_partition(cute.local_tile(gX, (size,), (tile,)), lanes, thread())
-    tXcX = cute.local_partition(cX, lanes, thread())
-    tXrX = cute.make_rmem_tensor(size // threads, gX.element_type)
-    tXrX.fill(NO_LOGIT)
-    for i in cutlass.range_constexpr(size // threads):
-        if tXcX[i] < cute.size(gX):
-            tXrX[i] = tXgX[i]
-    return tXrX.load().to(Float32), tXcX
+AT_ONCE = 8  # atomics that a thread has on their way: more would cost too many registers
 
 
 @cute.jit
-def best_of(logits: Any, best: Float32) -> Float32:
-    """A NaN is passed over."""
-    for i in cutlass.range_constexpr(cute.size(logits.shape)):
-        best = fmax(best, logits[i])
-    return best
+def get_ready(tiles: Tiles) -> None:
+    """While the tiles are on their way."""
+    smem, team = tiles.smem, tiles.config.team
+    open_mbarriers(smem, team)
+    histogram.clear(smem, team)
+    if thread() == 0:
+        smem.listed[0] = smem.phase[0] = 0
+    cute.arch.sync_threads()
+    wait_until_open(team)
 
 
-def fmax(a: Float32, b: Float32) -> Float32:
-    return Float32(cute.arch.fmax(a, b))
-
-
-@cute.jit
-def masses_of(logits: Any, best: Float32, filters: Filters) -> tuple[Int64, Int64]:
-    """Their mass, and that of those which min-p lets through."""
-    total, likely = Int64(0), Int64(0)
-    for i in cutlass.range_constexpr(cute.size(logits.shape)):
-        exponent = exponent_of(logits[i], best, filters)
-        weight = weight_of(exponent)
-        total += weight
-        likely += weight if exponent >= filters.least_exponent else Int64(0)
-    return total, likely
-
-
-def row_and_tile(lists: Lists) -> tuple[Int32, Int32]:
-    block, tiles = Int32(cute.arch.block_idx()[0]), lists.mTiles.shape[1]
-    return block // tiles, block % tiles
-
-
-@cute.kernel
-def estimate_mass(
-    mX: cute.Tensor, options: Options, lists: Lists, config: cutlass.Constexpr[Variant]
-) -> None:
-    sFloats = reduction_buffer(SmemAllocator(), Float32, THREADS)
-    row, tile = row_and_tile(lists)
-    wait_for_earlier_kernel(config.dependent)
-    logits, _ = load_tile(mX[row, None], tile, THREADS, TILE)
-    filters = filters_of(options, row, mX.shape[1])
-    if filters.k <= 1:  # a greedy row's list is just its best logits
-        best, shares = block_reduce(best_of(logits, Float32(NO_LOGIT)), fmax, sFloats), Float32(0)
-        for i in cutlass.range_constexpr(TILE // THREADS):
-            shares += share_of(exponent_of(logits[i], best, filters))
-        shares = block_reduce(shares, operator.add, sFloats)
-        if thread() == 0:
-            lists.mTiles[row, tile, 0] = best
-            lists.mTiles[row, tile, 1] = shares
-        if (tile == 0) & (thread() <= LIKELY):
-            lists.mSummary[row, thread()] = Int64(0)
+def _keep_best(tiles: Tiles, words: list[Int32], _first: Int32, best: Int32) -> Int32:
+    """Unlike `topk`'s maximum, this one passes over a NaN."""
+    return reduce(lambda a, b: on_scores("max", [a, b], tiles.row.order.format), words, best)
 
 
 @cute.jit
-def best_and_bound(
-    gTiles: cute.Tensor, vocabulary: Int32, filters: Filters, sFloats: cute.Tensor
-) -> tuple[Float32, Float32]:
-    """The row's best logit, and one below which no token can be kept or drawn."""
-    best, shares = Float32(NO_LOGIT), Float32(0)
-    for tile in cutlass.range(thread(), gTiles.shape[0], THREADS):
-        best = fmax(best, gTiles[tile, 0])
-    best = block_reduce(best, fmax, sFloats)
-    for tile in cutlass.range(thread(), gTiles.shape[0], THREADS):
-        shares += gTiles[tile, 1] * share_of(exponent_of(gTiles[tile, 0], best, filters))
-    shares = block_reduce(shares, operator.add, sFloats)
-    # With no top-p, the draw itself goes no further than the uniform's share of the mass.
-    rest = 1 - (filters.top_p if filters.top_p < 1 else filters.uniform)
-    least = fmax(cute.math.log2(rest * shares / Float32(vocabulary)), filters.least_exponent)
-    bound = fmax(best + (least - MARGIN) / filters.scale, Float32(NO_LOGIT))
-    return best, best if filters.k == 1 else bound
+def find_best(tiles: Tiles) -> Float32:
+    """Pass 1. Every warp tells every block its best."""
+    smem, team = tiles.smem, tiles.config.team
+    word = fold(partial(_keep_best, tiles), Int32(team.order.last_score), tiles)
+    key, teller = warp_max(best_key([word], team.order)), block_in_team(team) * team.warps + warp()
+    if lane() < team.blocks:
+        send([key], smem.bests[None, teller], lane(), BEST, smem, team)
+    count = cute.size(smem.bests)
+    receive(BEST, 4 * count, smem, team)
+    keys = [smem.bests[(first + lane()) & (count - 1)] for first in range(0, count, WARP)]
+    return logit_for(warp_max(reduce(cutlass.max, keys)), tiles.row)
 
 
-def add_to(gSummary: cute.Tensor, field: int, amount: Int64) -> Int64:
-    pointer = (gSummary.iterator + field).llvm_ptr
-    return Int64(cute.arch.atomic_add(pointer, amount, sem="relaxed", scope="gpu"))
+def fill_bins(bins: BinMap, tiles: Tiles) -> None:
+    """Pass 2."""
+
+    def step(words: list[Int32], _first: Int32, state: Int32) -> Int32:
+        entries = []
+        for logit in logits_in(words, tiles.row.order):
+            exponent = exponent_of(logit, bins.best, bins.filters)
+            entries.append(
+                (is_likely(exponent, bins.filters), bin_of(logit, bins), weight_of(exponent))
+            )
+            if len(entries) == AT_ONCE:
+                histogram.add(entries, tiles.smem)
+                entries = []
+        if entries:
+            histogram.add(entries, tiles.smem)
+        return state
+
+    fold(step, Int32(0), tiles)
 
 
-@cute.kernel
-def list_survivors(
-    mX: cute.Tensor, options: Options, lists: Lists, config: cutlass.Constexpr[Variant]
-) -> None:
-    allocator = SmemAllocator()
-    sSums = reduction_buffer(allocator, Int64, THREADS)
-    sFloats = reduction_buffer(allocator, Float32, THREADS)
-    row, tile = row_and_tile(lists)
-    gSummary, gSurvivors = lists.mSummary[row, None], lists.mSurvivors[row, None]
-    packing = packing_for(config.dtype, mX.shape[1])
-    wait_for_earlier_kernel(config.dependent)
-    logits, tXcX = load_tile(mX[row, None], tile, THREADS, TILE)
-    filters = filters_of(options, row, mX.shape[1])
-    if filters.k <= 1:
-        best, bound = best_and_bound(lists.mTiles[row, None, None], mX.shape[1], filters, sFloats)
-        count = Int32(0)
-        for i in cutlass.range_constexpr(TILE // THREADS):
-            count += Int32((logits[i] >= bound) & (logits[i] > NO_LOGIT))
-        through, listed = inclusive_scan(Int64(count), sSums)
-        first = Int64(0)
-        if thread() == 0:  # its answer is not needed until the masses have been added up
-            first = add_to(gSummary, LISTED, listed)
-        total, likely = masses_of(logits, best, filters)
-        total = block_reduce(total, operator.add, sSums)
-        likely = block_reduce(likely, operator.add, sSums)
-        if thread() == 0:
-            add_to(gSummary, TOTAL, total)
-            add_to(gSummary, LIKELY, likely)
-            if tile == 0:
-                gSummary[BEST] = Int64(best.bitcast(Int32))
-                gSummary[BOUND] = Int64(bound.bitcast(Int32))
-            sSums[0] = first
-        cute.arch.sync_threads()
-        place = Int32(sSums[0] + through) - count
-        if place + count <= cute.size(gSurvivors):  # if not, the draw will read the whole row
-            for i in cutlass.range_constexpr(TILE // THREADS):
-                if (logits[i] >= bound) & (logits[i] > NO_LOGIT):
-                    gSurvivors[place] = packed(logits[i], Int32(tXcX[i]), packing)
-                    place += 1
+@cute.jit
+def _targets(
+    bins: BinMap, mass_of_k: Int64, uniform: Int32, groups: Stretch, binned: Int64, spare: Int64
+) -> tuple[Int64, Int64]:
+    """The kept mass is the nucleus's, and less than a token more. Two warps try those two ends."""
+    total = mass_of_k if mass_of_k > 0 else binned + spare
+    nucleus = cutlass.min(nucleus_of(total, bins.filters), binned)  # min-p may cut it short
+    heaviest = Int64(weight_above(histogram.reaching(nucleus, groups).number * WARP, bins))
+    kept = nucleus if warp() == 0 else cutlass.min(nucleus + heaviest, binned)
+    target = target_of(kept, uniform)
+    return target if warp() < 2 else nucleus, nucleus if warp() == 0 else binned
+
+
+@cute.jit
+def choose_bins(bins: BinMap, mass_of_k: Int64, uniform: Int32, tiles: Tiles) -> Where:
+    found, notes = histogram.find_bins(
+        partial(_targets, bins, mass_of_k, uniform), tiles.smem, tiles.config.team
+    )
+    (first, last, edge), (nucleus, binned, _) = found, notes
+    number = edge.number if nucleus < binned else Int32(-1)
+    return Where(first, last, edge._replace(number=number), nucleus)
+
+
+def _one_each(_logit: Float32) -> Uint32:
+    return Uint32(1)
+
+
+def find_top_k(k: Int32, bins: BinMap, tiles: Tiles) -> tuple[Int32, Int64]:
+    """The column of the k-th best, or of the last that may weigh anything, and the mass so far."""
+    row, reach = tiles.row, (WEIGHT_BITS + 2) / bins.filters.scale
+    span = span_of(bins.best, bins.best - reach, row)
+    kth, _ = search(span, _one_each, Int64(k), tiles)
+    _, mass = tally(Span(span.high, kth), partial(weigh, bins), Int64(1), tiles)
+    histogram.start_over(tiles.smem, tiles.config.team)
+    return index_in(kth, row.spare), mass
+
+
+@cute.jit
+def draw_from_row(call: Call, smem: Shared, config: Variant) -> None:
+    team, tiles = config.team, fetch(own_row(call, config.team), smem, config)
+    given, vocabulary = read_options(call.options, team_number(team)), tiles.row.length
+    get_ready(tiles)
+    bins = bin_map(filters_of(given, vocabulary), vocabulary)
+    best = find_best(tiles)
+    bins, uniform = bins._replace(best=best), read_uniform(call, team)
+
+    k = Int32(1) if best == math.inf else bins.filters.k  # the first +inf wins
+    kth, mass_of_k = Int32(-1), Int64(0)
+    if (k > 0) & (best > NO_LOGIT):
+        kth, mass_of_k = find_top_k(k, bins, tiles)
+    if cute.math.abs(best) < math.inf:
+        fill_bins(bins, tiles)
+        where = choose_bins(bins, mass_of_k, uniform, tiles)
+        count = gather(where, bins, tiles)
+        if count <= LISTED:
+            draw_from_candidates(count, where, bins, tiles, uniform, call)
+        else:
+            draw_by_searching(where, bins, tiles, uniform, call)
+    elif (thread() == 0) & (block_in_team(team) == 0):
+        write_token(call, kth, cutlass.min(best, Float32(0)), team)

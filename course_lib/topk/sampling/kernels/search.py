@@ -1,163 +1,96 @@
-"""Radix select by mass: the token at which a best-first prefix first reaches a target.
+"""Radix select by mass or by count: the token at which a best-first prefix reaches a target.
 
-A block cuts a range of packed keys into a bin for each thread, and adds up each bin's weights. The
-target falls in one bin, which is the next range. The search ends at a bin with one token.
+The team cuts a span of packed keys into bins, and the target's bin is the next span, until that is
+one key. This is the exact way out for too many candidates, and for a k that `topk` did not cover.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import cutlass
 import cutlass.cute as cute
-from cutlass import Boolean, Float32, Int32, Int64, Uint32
+from cutlass import Boolean, Float32, Int32, Int64, Uint32, Uint64
 
-from course_lib.topk.cute_helpers import atomic_add, highest_bit
+from ...cute_backend.kernels.rows import Row, packed_key, score_type
+from ...cute_helpers import bits_of, highest_bit, key_in
+from ...integers import log2
+from ..settings import BINS
+from . import histogram
+from .histogram import Stretch
+from .options import fmax
+from .passes import Tiles, visit_chosen
+from .weights import FLOATS, logit_of
 
-from .blocks import inclusive_scan, reduction_buffer, thread
-from .nucleus import load_tile
-from .weights import Filters, Packing, column_in, exponent_of, logit_in, packed, weight_of
-
-HELD = 8  # tokens that a thread loads at a time
-NO_KEY = -(2**62)
-LOW, HIGH, COUNT, COLUMNS = range(4)  # a bin: its mass in two words, its tokens and their sum
-
-
-class Shared(NamedTuple):
-    sBins: cute.Tensor  # (threads, 4)
-    sFound: cute.Tensor  # what the thread of the target's bin tells the others
-    sSums: cute.Tensor
-    sFloats: cute.Tensor
+Measure = Callable[[Float32], Uint32]  # of a token, by its logit
 
 
-def shared_storage(allocator: Any, threads: int) -> Shared:
-    return Shared(
-        allocator.allocate_tensor(Int32, cute.make_layout((threads, 4))),
-        allocator.allocate_tensor(Int64, cute.make_layout(5), 8),
-        reduction_buffer(allocator, Int64, threads),
-        reduction_buffer(allocator, Float32, threads),
-    )
+def packed_of(logit: Float32, column: Int32 | int, row: Row) -> Int64:
+    """Column 0 gives a logit's greatest packed key, and column -1 its least."""
+    bits = logit.to(FLOATS[row.order.format]).bitcast(score_type(row.order))
+    return packed_key(Int32(bits), Int32(column), row)
 
 
-class Tokens(NamedTuple):
-    """Those that are searched: a row's survivors if they were `listed`, or else all of it."""
-
-    gX: cute.Tensor
-    gSurvivors: cute.Tensor
-    listed: Boolean
-    count: Int32
-    best: Float32
-    bound: Float32  # no token below it matters
+def logit_for(key: Int32, row: Row) -> Float32:
+    return logit_of(bits_of(key, row.order), row.order)
 
 
-class Bins(NamedTuple):
-    """A range of packed keys, cut from the top into bins of 2^shift."""
+class Span(NamedTuple):
+    """Packed keys, from `high` down to `low`."""
 
-    top: Int64
-    bottom: Int64
-    shift: Int64
+    high: Int64
+    low: Int64
+
+
+def span_of(high: Float32, low: Float32, row: Row) -> Span:
+    return Span(packed_of(high, 0, row), packed_of(low, -1, row))
+
+
+def shift_for(span: Span, row: Row) -> Int32:
+    """A bin is 2^shift packed keys. The lowest bits are the same in them all."""
+    return cutlass.max(highest_bit(span.high - span.low) + 1 - log2(BINS), row.spare)
 
 
 @cute.jit
-def load_keys(tokens: Tokens, tile: Int32, threads: int, packing: Packing) -> cute.Tensor:
-    rKeys = cute.make_rmem_tensor(HELD, Int64)
-    rKeys.fill(NO_KEY)
-    if tokens.listed:
-        for i in cutlass.range_constexpr(HELD):
-            place = (tile * HELD + i) * threads + thread()
-            if place < tokens.count:
-                rKeys[i] = tokens.gSurvivors[place]
-    else:
-        logits, tXcX = load_tile(tokens.gX, tile, threads, HELD * threads)
-        for i in cutlass.range_constexpr(HELD):
-            rKeys[i] = packed(logits[i], Int32(tXcX[i]), packing)
-    return rKeys
+def _is_between(high: Float32, low: Float32, logit: Float32) -> Float32:
+    return Float32(-1) if (logit <= high) & (logit >= low) else Float32(1)
 
 
-@cute.jit
-def add_to_bin(sBins: cute.Tensor, bin: Int32, weight: Int64) -> None:
-    """Shared memory adds only 32 bits atomically, so whoever overflows the low word carries."""
-    low = Uint32(weight)
-    before = Uint32(atomic_add(sBins[None, LOW], bin, Int32(low)))
-    high = Int32(weight >> 32) + Int32(before + low < low)
-    if high != 0:
-        atomic_add(sBins[None, HIGH], bin, high)
+def tally(span: Span, measure: Measure, target: Int64, tiles: Tiles) -> tuple[Stretch, Int64]:
+    """One pass. Returns the target's bin, or else the last, and the measure of the whole span."""
+    row, smem, team = tiles.row, tiles.smem, tiles.config.team
+    shift, least = shift_for(span, row), logit_for(Int32(1 - row.order.format.infinity), row)
+    high, low = (logit_for(key_in(packed), row) for packed in span)
 
+    def add(bits: Int32, column: Int32) -> None:
+        packed = packed_key(bits, column, row)
+        bin = Int32(Uint64(span.high - packed) >> Uint64(shift))
+        inside = (packed <= span.high) & (packed >= span.low)
+        histogram.add([(inside, bin, measure(logit_of(bits, row.order)))], smem)
 
-@cute.jit
-def fill_bins(
-    tokens: Tokens,
-    bins: Bins,
-    counting: Boolean,
-    filters: Filters,
-    packing: Packing,
-    sBins: cute.Tensor,
-) -> Int64:
-    """One pass over the tokens. Returns the mass in this thread's bin."""
-    threads = sBins.shape[0]
-    sBins[thread(), None].fill(0)
-    cute.arch.sync_threads()
-    for tile in cutlass.range(cute.ceil_div(tokens.count, HELD * threads), unroll=1):
-        rKeys = load_keys(tokens, tile, threads, packing)
-        for i in cutlass.range_constexpr(HELD):
-            if (rKeys[i] >= bins.bottom) & (rKeys[i] <= bins.top):
-                weight = weight_of(exponent_of(logit_in(rKeys[i], packing), tokens.best, filters))
-                bin = Int32((bins.top - rKeys[i]) >> bins.shift)
-                if weight > 0:
-                    add_to_bin(sBins, bin, weight)
-                    if counting:
-                        atomic_add(sBins[None, COUNT], bin, 1)
-                        atomic_add(sBins[None, COLUMNS], bin, column_in(rKeys[i], packing))
-    cute.arch.sync_threads()
-    return (Int64(sBins[thread(), HIGH]) << 32) | Int64(Uint32(sBins[thread(), LOW]))
+    def choose(_groups: Stretch, binned: Int64, _spare: Int64) -> tuple[Int64, Int64]:
+        return cutlass.min(target, binned), binned
+
+    histogram.start_over(smem, team)
+    visit_chosen(partial(_is_between, high, fmax(low, least)), add, tiles)
+    bins, notes = histogram.find_bins(choose, smem, team)
+    return bins[0], notes[0]
 
 
 @cute.jit
 def search(
-    tokens: Tokens,
-    by_count: Boolean,
-    target: Int64,
-    first_bin: Int64,
-    filters: Filters,
-    packing: Packing,
-    smem: Shared,
-) -> tuple[Int32, Int64, Int64]:
-    """The last column of the shortest prefix whose mass or count reaches `target`, and its mass.
+    span: Span, measure: cutlass.Constexpr, target: Int64, tiles: Tiles
+) -> tuple[Int64, Int64]:
+    """The last packed key of the span's shortest prefix that reaches `target`, and its measure.
 
-    Tokens that weigh nothing do not count. If no prefix is long enough, the mass is that of all.
-    Every search of a row starts with the same bins, so each hands `first_bin`, the mass in this
-    thread's, on to the next. It is -1 at first.
+    If none is long enough, it is that of the longest.
     """
-    bin_bits = smem.sBins.shape[0].bit_length() - 1
-    top, bottom = packed(tokens.best, 0, packing), packed(tokens.bound, -1, packing)
-    before, column, mass = Int64(0), Int32(-1), Int64(0)
-    counting, searching = by_count, Boolean(True)  # a search by mass need not count at first
+    before, through, searching = Int64(0), Int64(0), Boolean(True)
     while searching:
-        shift, in_bin = Int64(cutlass.max(highest_bit(top - bottom) + 1 - bin_bits, 0)), first_bin
-        if counting | (first_bin < 0):
-            in_bin = fill_bins(
-                tokens, Bins(top, bottom, shift), counting, filters, packing, smem.sBins
-            )
-        first_bin = in_bin if first_bin < 0 else first_bin
-        own = smem.sBins[thread(), None]
-        masses, all_mass = inclusive_scan(in_bin, smem.sSums)
-        amount, amounts, all_amounts = in_bin, masses, all_mass
-        if by_count:
-            amount = Int64(own[COUNT])
-            amounts, all_amounts = inclusive_scan(amount, smem.sSums)
-        if (amounts - amount < target) & (target <= amounts):
-            smem.sFound[0] = Int64(thread())
-            smem.sFound[1] = amounts - amount
-            smem.sFound[2] = masses - in_bin
-            smem.sFound[3] = in_bin
-            smem.sFound[4] = Int64(own[COLUMNS] if counting & (own[COUNT] == 1) else Int32(-1))
-        cute.arch.sync_threads()
-
-        if all_amounts < target:
-            mass, searching = all_mass, Boolean(False)
-        else:
-            top -= smem.sFound[0] << shift
-            bottom = cutlass.max(bottom, top - (Int64(1) << shift) + 1)
-            target -= smem.sFound[1]
-            before += smem.sFound[2]
-            column, mass = Int32(smem.sFound[4]), before + smem.sFound[3]
-            counting, searching = Boolean(True), column < 0
-    return column, mass, first_bin
+        bin, _ = tally(span, measure, target - before, tiles)
+        shift = Int64(shift_for(span, tiles.row))
+        high = span.high - (Int64(bin.number) << shift)
+        span = Span(high, cutlass.max(span.low, high - (Int64(1) << shift) + 1))
+        before, through = before + bin.before, before + bin.through
+        searching = shift > tiles.row.spare
+    return span.high, through
