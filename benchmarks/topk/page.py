@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from benchmarks import varlen
+from benchmarks import sample, varlen
 from benchmarks.knn import suite as knn
 from benchmarks.topk import tables
 from benchmarks.topk.suites import SUITES
@@ -14,7 +14,8 @@ PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
 README = PAGE.parents[1] / "README.md"
 RESULTS = Path(__file__).parents[1] / "results"
 PLOT = "roofline.png"
-OWN_RACES = {"varlen": varlen, "knn": knn}  # each module has `warm_up_tasks`, `run` and `report`
+# Each of these modules has `warm_up_tasks`, `run` and `report`.
+OWN_RACES = {"sample": sample, "varlen": varlen, "knn": knn}
 
 
 def save(record: dict[str, Any], path: Path) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from benchmarks.topk import calls, serving, trials
+from benchmarks.topk import calls, trials
 from benchmarks.topk.fingerprints import fingerprints
 from benchmarks.topk.processes import Task, side_by_side
 from benchmarks.topk.trials import Trial
@@ -121,7 +121,6 @@ SUITES = {
     "others": Suite(trials.others, in_a_graph),
     "eager": Suite(trials.small, eagerly),
     "calls": Suite(calls.trials, calls.measure),
-    "sample": Suite(serving.draws, serving.measure_draw, baseline="torch calls"),
     "memory": Suite(trials.memory, extra_memory, "MB", baseline="allowance"),
     "compile": Suite(trials.first_calls, None, "s", "later process", "empty cache"),
     "ragged": Suite(trials.ragged, ragged, baseline="loop over torch.topk"),
@@ -134,9 +133,6 @@ def compile_kernels(chosen: list[Trial | calls.Way], backend: str | None, pipe: 
         with contextlib.suppress(Exception):  # reported when the trial is measured
             if isinstance(trial, calls.Way):
                 calls.warm_up(trial, backend)
-                continue
-            if isinstance(trial, serving.Job):
-                serving.warm_up(trial)
                 continue
             if trial.group == "ragged":
                 ragged(trial, backend)

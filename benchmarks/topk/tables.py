@@ -190,8 +190,7 @@ def suite_report(name: str, record: dict[str, Any]) -> str:
     exact = [result for result in record["results"] if not result["problem"]]
     layout = by_group if len(exact) > LONGEST_LISTED else every_case
     eager = ["code that launches them"] * (name in ("eager", "calls", "ragged", "compile"))
-    special = {"cpu": [], "sample": [KERNELS[0], "kernels of sample"]}
-    sources = special.get(name, [*KERNELS, *eager])
+    sources = [] if name == "cpu" else [*KERNELS, *eager]
     parts = [by_way(exact) if name == "calls" else layout(name, exact), provenance(record, sources)]
     if failed := problems(record["results"]):
         parts.append("Wrong or missing answers:\n\n" + "\n".join(failed))

@@ -6,7 +6,8 @@ import pytest
 import torch
 
 from benchmarks.__main__ import main
-from benchmarks.topk import calls, fingerprints, page, serving, suites, tables
+from benchmarks import sample
+from benchmarks.topk import calls, fingerprints, page, suites, tables
 from benchmarks.topk.cases import CASES, Case
 from benchmarks.topk.contender import Result, wrong_values
 from benchmarks.topk.standings import standings
@@ -112,8 +113,9 @@ def test_every_way_of_calling_gives_the_answer_of_torch(way):
 
 
 def test_the_torch_sampler_keeps_to_the_same_filters():
-    logits = torch.tensor([0.1, 0.5, 0.3, 0.1]).log().expand(500, 4) * serving.TEMPERATURE
-    drawn = [set(serving.sample_in_torch(logits, k, 0.6).flatten().tolist()) for k in (0, 2)]
+    logits = torch.tensor([0.1, 0.5, 0.3, 0.1]).log().expand(500, 4) * sample.TEMPERATURE
+    jobs = [sample.Job("race", 500, 4, k, top_p=0.6) for k in (0, 2)]
+    drawn = [set(sample.with_torch(job)(logits).flatten().tolist()) for job in jobs]
     assert drawn == [{1, 2}, {1}]
 
 
