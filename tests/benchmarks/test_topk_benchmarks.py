@@ -5,8 +5,8 @@ from dataclasses import asdict, replace
 import pytest
 import torch
 
-from benchmarks.__main__ import main
 from benchmarks import sample
+from benchmarks.__main__ import main
 from benchmarks.topk import calls, fingerprints, page, suites, tables
 from benchmarks.topk.cases import CASES, Case
 from benchmarks.topk.contender import Result, wrong_values

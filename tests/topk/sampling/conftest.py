@@ -29,7 +29,7 @@ def simulated(
     settings = api.settings_of(logits, temperature, top_k, top_p, min_p, uniforms)
     plan = choice.plan_of(logits, settings, max_top_k, card)
     launch = compiled(plan.variant, card.arch)
-    with session(trace=False) as opened, pytest.MonkeyPatch.context() as patch:
+    with session(trace=False, seed=1) as opened, pytest.MonkeyPatch.context() as patch:
 
         def new(shape, strides, dtype):
             opened.add("result", unwritten(tensor := torch.empty(shape, dtype=dtype)))

@@ -84,6 +84,12 @@ def test_a_cluster_takes_masked_rows_and_those_that_select_cannot_serve(sampler,
     check(sampler, logits, uniforms_for(5), top_k=top_k, top_p=0.8, min_p=1e-4)
 
 
+def test_a_cluster_that_has_selected_in_vain_uses_its_memory_again(sampler):
+    kinds = ["constant", "ascending", "nan_heavy", "few_values"]
+    logits, ks = torch.cat([make(kind, 1, 20_001) for kind in kinds]), torch.tensor([0, 99, 5, 0])
+    check(sampler, logits, uniforms_for(4), top_k=ks, max_top_k=50, top_p=0.9)
+
+
 @pytest.mark.slow
 def test_an_older_card_with_no_room_for_the_row(simulated_sampler):
     small = Card("sm_80", 1, clusters=False, shared_bytes=100 * 1024)

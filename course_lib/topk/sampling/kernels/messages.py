@@ -8,7 +8,9 @@ import cutlass.cute as cute
 from cutlass import Int32, Int64, Uint32
 
 from ...cute_backend.variants import Select
+from ...cute_helpers import cluster_arrive
 from ...cute_helpers.threads import thread
+from ..settings import Variant
 from .storage import MESSAGES, Shared
 
 
@@ -21,13 +23,16 @@ def halves(number: Int64) -> list[Int32]:
 
 
 @cute.jit
-def open_mbarriers(smem: Shared, team: Select) -> None:
+def open_mbarriers(smem: Shared, config: Variant) -> None:
     """Nobody may send anything before its `cluster.wait_until_open`."""
-    if cutlass.const_expr(team.blocks > 1):
+    if cutlass.const_expr(config.team.blocks > 1):
         if thread() < len(MESSAGES):
             cute.arch.mbarrier_init(smem.mbarriers + thread(), 1)
         cute.arch.mbarrier_init_fence()
-        cute.arch.cluster_arrive_relaxed(aligned=True)
+        if cutlass.const_expr(config.winners > 0):
+            cluster_arrive()  # this also says that the block is done with select's memory
+        else:
+            cute.arch.cluster_arrive_relaxed(aligned=True)
 
 
 def send(

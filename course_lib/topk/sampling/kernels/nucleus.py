@@ -43,7 +43,7 @@ AT_ONCE = 8  # atomics that a thread has on their way: more would cost too many 
 def get_ready(tiles: Tiles) -> None:
     """While the tiles are on their way."""
     smem, team = tiles.smem, tiles.config.team
-    open_mbarriers(smem, team)
+    open_mbarriers(smem, tiles.config)
     histogram.clear(smem, team)
     if thread() == 0:
         smem.listed[0] = smem.phase[0] = 0
