@@ -15,7 +15,7 @@ from torch import Tensor
 from course_lib.examples.sentences import embed
 
 TOPICS, COPIES = 200, 64
-HARD = ("sorted by topic", "in runs of copies", "repeated", "all equal")
+HARD = ("sorted by topic", "in runs of copies", "repeated", "repeated 128 times", "all equal")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,8 @@ class Case:
             originals = {
                 HARD[1]: row // COPIES,
                 HARD[2]: row % (self.n // COPIES),
-                HARD[3]: row * 0,
+                HARD[3]: row % (self.n // 128),  # once for each of the sample's strips
+                HARD[4]: row * 0,
             }
             corpus = corpus[originals[self.kind]]
         return queries.to(self.dtype), corpus.to(self.dtype)

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from benchmarks.knn import peers
-from benchmarks.knn.corpora import HARD, Case, cases
+from benchmarks.knn.corpora import Case, cases
 from benchmarks.topk.fingerprints import fingerprints
 from benchmarks.topk.processes import Task
 from benchmarks.topk.tables import figure, mean, problems, provenance, table
@@ -133,9 +133,9 @@ def report(record: dict[str, Any]) -> str:
         rows = list(members)
         if group == "hard":
             ratios = {(row["case"], row["kind"]): row["ours"] / normal[row["case"]] for row in rows}
-            shapes = dict.fromkeys(row["case"] for row in rows)
-            lines = [[s, *(figure(ratios[s, kind], "x") for kind in HARD)] for s in shapes]
-            parts.append(table(["time, against normal data", *HARD], lines))
+            shapes, kinds = (dict.fromkeys(row[key] for row in rows) for key in ("case", "kind"))
+            lines = [[s, *(figure(ratios[s, kind], "x") for kind in kinds)] for s in shapes]
+            parts.append(table(["time, against normal data", *kinds], lines))
             continue
         names = list(dict.fromkeys(name for row in rows for name in row.get("peers", ())))
         lines = [

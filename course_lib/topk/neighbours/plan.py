@@ -34,6 +34,7 @@ LEAD_STEPS = 100  # of the pipeline must remain for each SM
 LEAD_TILES = 4  # of queries at the least; twice as many if they are too wide to stay in an SM
 RESIDENT_COLUMNS = 256
 
+SHORT_STRIP = 16  # rows: see `strip_length`
 WIDEST_SPACING = 128  # beyond this, the sample is under a hundredth of the work anyway
 GROUPS_PER_RANK = 2.5  # with fewer, too many of the sample's best hide behind one another
 TOO_BOLD = 1e-9  # the chance, for one query, that fewer than k rows reach its bound
@@ -132,10 +133,15 @@ def splits_for(query_tiles: int, tiles: int, sms: int) -> int:
 def strip_length(n: int) -> int:
     """The rows in each of the sample's 128 strips.
 
-    They stop short of the end. If they fitted exactly, then in a corpus that repeats itself they
-    would be copies of one another.
+    They are a row shorter than they could be, unless that would leave much of the corpus out.
+    Otherwise, in a corpus that repeats every N // 2 or N // 128 rows, they would be copies of one
+    another.
+
+    >>> strip_length(200_000), 200_000 // 128
+    (1561, 1562)
     """
-    return (n - 1) // TILE_N
+    longest = (n - 1) // TILE_N
+    return longest - (longest > SHORT_STRIP)
 
 
 def planned_sizes(n: int, k: int) -> tuple[int, int]:

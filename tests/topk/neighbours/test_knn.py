@@ -144,6 +144,12 @@ def test_an_unknown_metric_is_explained():
         knn(X, X, 1, metric="euclidean")
 
 
+@given(st.integers(40_000, 10**7), st.sampled_from([2, 4, 8, 16, 32, 64, 128]))
+@settings(derandomize=True)
+def test_the_strips_are_out_of_step_with_a_corpus_that_repeats(n, copies):
+    assert n // copies % plan.strip_length(n) != 0
+
+
 def sizes(most):
     return st.floats(0, 1).map(lambda power: round(most**power))
 

@@ -165,5 +165,5 @@ def test_a_sample_too_large_for_shared_memory_is_folded():
 
 
 def test_a_corpus_that_repeats_in_step_with_the_strips_needs_only_a_review(attempts, whole):
-    corpus = whole(20, 16, most=9)[torch.arange(128 * 20 + 5) % 20]  # a tile is one row 128 times
+    corpus = whole(20, 16, most=9)[torch.arange(128 * 21 + 5) % 20]  # a tile is one row 128 times
     assert attempts(whole(2, 16), corpus, 40) == REVIEWED

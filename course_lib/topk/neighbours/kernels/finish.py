@@ -85,7 +85,8 @@ def finish_kernel(
         if ~sampled:
             bound, count = lists.mBounds[query], lists.mCounts[query]
     if bound != CLOSED:
-        gKeys, answer = lists.mKeys[query, None], answer_of(mValues, mIndices, query)
+        gKeys = lists.mKeys[query, None]
+        answer = answer_of(mValues, mIndices, query, ordered=Boolean(True))
         if count >= answer.k:
             write_best(gKeys, cutlass.min(count, capacity), n, answer, smem, config)
         sync_block(config)
