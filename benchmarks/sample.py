@@ -16,6 +16,7 @@ from benchmarks.topk.fingerprints import fingerprints
 from benchmarks.topk.processes import Task
 from benchmarks.topk.tables import KERNELS, figure, mean, problems, provenance, table
 from benchmarks.topk.trials import VOCABULARY, Trial
+from benchmarks.varlen import speed_up
 from course_lib.teaching import stopwatch
 from course_lib.topk import sample
 from course_lib.topk.sampling import reference
@@ -152,16 +153,24 @@ def problem(job: Job, x: Tensor) -> str:
     return "" if ((least <= drawn) & (drawn <= most)).all() else "not the reference's tokens"
 
 
+def peer_us(job: Job, adapter: Callable[[Job], Sampler | None], x: Tensor) -> float | None:
+    """None if it does not serve the case, or says that it cannot."""
+    try:
+        return time_us(job, peer, x) if (peer := adapter(job)) else None
+    except (RuntimeError, ValueError, AssertionError) as error:
+        print(f"{adapter.__name__} on {job.name}: {error}", file=sys.stderr)
+        return None
+
+
 def race(job: Job) -> Row:
     x = job.logits()
     adapters = {"torch": with_torch} if job.group == "eager" else installed()
-    peers = {name: peer for name, adapter in adapters.items() if (peer := adapter(job))}
     return {
         "group": job.group,
         "case": job.name,
         "problem": problem(job, x),
         "ours": time_us(job, ours(job), x),
-        "peers": {name: time_us(job, peer, x) for name, peer in peers.items()},
+        "peers": {name: peer_us(job, adapter, x) for name, adapter in adapters.items()},
     }
 
 
@@ -183,10 +192,6 @@ def run() -> dict[str, Any]:
     print(f"measuring sample beside {', '.join(installed())}", file=sys.stderr)
     results = [*map(race, jobs())]
     return {"machine": stopwatch.machine(), "sources": fingerprints(), "results": results}
-
-
-def speed_up(row: Row) -> float | None:
-    return None if row["problem"] else min(row["peers"].values()) / row["ours"]
 
 
 def report(record: dict[str, Any]) -> str:

@@ -43,7 +43,7 @@ def number_and_address(option: Any) -> tuple[Any, int]:
 
 
 def run_kernel(
-    logits: Tensor, settings: Settings, hinted: bool, with_logprobs: bool, plan: Plan,
+    logits: Tensor, settings: Settings, max_top_k: int | None, with_logprobs: bool, plan: Plan,
     launch: Callable[..., None],
 ) -> tuple[Tensor, Tensor | None]:  # fmt: skip
     """`launch` is the plan's variant, compiled. The rows of `logits` have stride 1."""
@@ -52,12 +52,13 @@ def run_kernel(
     tokens = new((rows,), (1,), torch.int64)
     logprobs = new((rows,), (1,), torch.float32) if with_logprobs else None
     k_bytes = k.itemsize if isinstance(k, Tensor) else 0
+    mixed = k_bytes > 0 and (max_top_k is None or max_top_k > MOST_WINNERS)
     launch(
         address_of(logits), rows, logits.stride(0), vocabulary, address_of(uniforms),  # type: ignore[arg-type]
         tokens.data_ptr(), 0 if logprobs is None else logprobs.data_ptr(),
         *number_and_address(temperature), *number_and_address(top_p), *number_and_address(min_p),
         *number_and_address(k), k_bytes,
-        int(k_bytes and not hinted), *plan[1:], stream_finder(device)(),
+        int(mixed), *plan[1:], stream_finder(device)(),
     )  # fmt: skip
     return tokens, logprobs
 
@@ -120,7 +121,7 @@ def run(
             from .graphs import overlap_with_last_kernel  # which needs the DSL's driver bindings
 
             overlap_with_last_kernel(stream_finder(logits.device)())
-        return run_kernel(logits, settings, bool(max_top_k), with_logprobs, plan, launch)
+        return run_kernel(logits, settings, max_top_k, with_logprobs, plan, launch)
     except Exception as error:
         dispatch.give_up(KERNELS, error)
     return reference.draw(logits, settings)

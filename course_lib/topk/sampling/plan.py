@@ -6,7 +6,12 @@ from typing import NamedTuple
 from course_lib.topk import ranges
 from course_lib.topk.cute_backend import rules, sizing
 from course_lib.topk.cute_backend.sizing import DRIVER_BYTES, Card
-from course_lib.topk.cute_backend.tuning import MOST_BLOCKS, USUAL_BLOCK
+from course_lib.topk.cute_backend.tuning import (
+    BYTES_A_THREAD,
+    MOST_BLOCKS,
+    SURVIVORS_A_THREAD,
+    USUAL_BLOCK,
+)
 from course_lib.topk.cute_backend.variants import Select, SelectTuning
 from course_lib.topk.formats import VECTOR_BYTES, Order
 from course_lib.topk.integers import ceil_div, log2, next_power_of_2
@@ -16,7 +21,8 @@ from .settings import Variant
 LEAST_WINNERS, MOST_WINNERS = 64, 1024  # that a variant has room for
 BLOCK_VECTORS = 4096, 2048  # of a row: the most that lets three share an SM, and the least of use
 LOGITS_AT_ONCE = 16  # for each thread, in a pass
-ROW_BYTES = 10_880  # at most, in `RowStorage`. This module has no DSL to ask
+# At most, in the parts of each struct that have a fixed size. This module has no DSL to ask.
+ROW_BYTES, SELECT_BYTES, WINNER_BYTES = 10_880, 2048, 528
 
 
 class Plan(NamedTuple):
@@ -56,6 +62,12 @@ def histogram_plan(rows: int, vectors: int, order: Order, card: Card, dependent:
     return plan
 
 
+def least_bytes(team: Select, places: int) -> int:
+    """Of an SM, for a block with the shortest list of survivors, and all the blocks' winners."""
+    select = BYTES_A_THREAD * team.threads + SELECT_BYTES
+    return DRIVER_BYTES + select + 8 * places * team.blocks + WINNER_BYTES
+
+
 @functools.lru_cache(maxsize=1024)
 def select_plan(
     rows: int, n: int, k: int, order: Order, card: Card, dependent: bool
@@ -64,7 +76,13 @@ def select_plan(
     team = sizing.team_for(rows, n // order.per_vector, k, order, card)
     team = team._replace(threads=max(team.threads, USUAL_BLOCK), dependent=dependent)
     places = max(LEAST_WINNERS, next_power_of_2(k))
-    room = sizing.room_for(rows, team, card) - places * (team.blocks + 1)  # with the scan's sums
+    while least_bytes(team, places) > card.shared_bytes:
+        if team.threads > USUAL_BLOCK:
+            team = team._replace(threads=team.threads // 2)
+        else:
+            team = team._replace(blocks=team.blocks // 2)
+    room = sizing.room_for(rows, team, card) - places * team.blocks - WINNER_BYTES // 8
+    room = max(room, SURVIVORS_A_THREAD * team.threads)
     step = rules.select_step(team, max(n, k), k, True, room)
     assert isinstance(step.variant, Select) and isinstance(step.tuning, SelectTuning)
     if step.variant.sliced:

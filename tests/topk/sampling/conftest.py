@@ -40,7 +40,7 @@ def simulated(
             if isinstance(tensor, torch.Tensor):
                 opened.add("input", read_only(tensor))
         patch.setattr(choice, "allocator", lambda device: new)
-        return choice.run_kernel(logits, settings, bool(max_top_k), True, plan, launch)
+        return choice.run_kernel(logits, settings, max_top_k, True, plan, launch)
 
 
 @pytest.fixture

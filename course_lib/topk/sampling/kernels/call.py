@@ -5,11 +5,9 @@ from typing import NamedTuple
 import cutlass.cute as cute
 from cutlass import Float32, Int32, Int64
 
-from ...cute_backend.kernels.rows import Row, row_of
 from ...cute_backend.kernels.select.team import team_number
 from ...cute_backend.variants import Select
 from ...cute_helpers.threads import wait_for_input
-from ...cute_helpers.words import pinned
 from .options import Option, Options, read_options
 
 
@@ -19,11 +17,6 @@ class Call(NamedTuple):
     uniforms: Option
     mTokens: cute.Tensor
     mLogprobs: cute.Tensor  # empty if they are not wanted
-
-
-def own_row(call: Call, team: Select) -> Row:
-    """Pinned, or what follows from it would stay in registers from one use to the next."""
-    return row_of(call.mX[pinned(team_number(team)), None], team.order, team.alignment)
 
 
 def read_uniform(call: Call, team: Select) -> Int32:

@@ -68,7 +68,7 @@ def gather(where: Where, bins: BinMap, tiles: Tiles) -> Int32:
     weight = _weigh_between(*spans[0], bins, logit) | _weigh_between(*spans[1], bins, logit)
     message = [*halves(packed_key(bits, column, row)), Int32(weight), Int32(0)]
 
-    receive(COUNTS, 4 * team.blocks, smem, team)
+    receive(smem.mbarriers + COUNTS, 4 * team.blocks, team)
     counts = smem.counts[lane()] if lane() < team.blocks else Int32(0)
     count, first = warp_sum(counts), warp_sum(counts * Int32(lane() < block_in_team(team)))
     if count <= LISTED:
@@ -77,7 +77,7 @@ def gather(where: Where, bins: BinMap, tiles: Tiles) -> Int32:
                 send(
                     message, smem.candidates[None, first + thread()], block, CANDIDATES, smem, team
                 )
-        receive(CANDIDATES, 16 * count, smem, team)
+        receive(smem.mbarriers + CANDIDATES, 16 * count, team)
     return count
 
 
@@ -116,7 +116,7 @@ def draw_from_candidates(
         if (before < kept) & (kept <= before + weight):
             for block in cutlass.range_constexpr(team.blocks):
                 send(halves(before + weight), smem.kept, block, KEPT, smem, team)
-        receive(KEPT, 8, smem, team)
+        receive(smem.mbarriers + KEPT, 8, team)
         kept = joined(smem.kept[0], smem.kept[1])
     target = target_of(kept, uniform)
     if (before < target) & (target <= before + weight):

@@ -126,7 +126,7 @@ def find_bins(
     share_groups(smem, team)
     phase = smem.phase[0]
     if (warp() < SEEKERS) | (team.blocks == 1):
-        receive(GROUPS, 8 * (SPARE + 1) * team.blocks, smem, team, phase)
+        receive(smem.mbarriers + GROUPS, 8 * (SPARE + 1) * team.blocks, team, phase)
     if warp() < SEEKERS:
         groups = stretches(smem.groups[lane()], Int64(0))
         target, note = choose(groups, shuffle(groups.through, Int32(WARP - 1)), smem.groups[SPARE])
@@ -136,7 +136,7 @@ def find_bins(
             place = smem.fine.iterator + pinned(thread())  # or all the addresses would be kept
             for block in cutlass.range_constexpr(team.blocks):
                 send_to_add(mass, place, block, FINE, smem)
-            receive(FINE, 8 * cute.size(smem.fine) * team.blocks, smem, team, phase)
+            receive(smem.mbarriers + FINE, 8 * cute.size(smem.fine) * team.blocks, team, phase)
             mass = smem.fine[lane(), warp()]
         bin = reaching(target, stretches(mass, group.before))
         if lane() == 0:

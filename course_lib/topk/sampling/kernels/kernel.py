@@ -27,10 +27,11 @@ def sample_rows(
     config: cutlass.Constexpr[Variant],
 ) -> None:  # fmt: skip
     smem, drawn = storage.Shared(config, held, winners_at), Boolean(False)
+    given = None  # the row's options
     if cutlass.const_expr(config.winners > 0):
-        drawn = draw_from_winners(call, tuning, mixed, smem, config)
+        drawn, given = draw_from_winners(call, tuning, mixed, smem, config)
     if not drawn:
-        draw_from_row(call, smem, config)
+        draw_from_row(call, given, smem, config)
 
 
 @cute.jit
@@ -54,14 +55,12 @@ def launch(
         matrix(Float32, logprobs, (1, rows * Int32(logprobs != 0)))[0, None],
     )
     tuning = SelectTuning(Int32(1), tiles, rank, capacity, slice_size=winners)
-    winners_at = size = storage.winners_at(config, held, capacity)
-    if cutlass.const_expr(config.winners > 0):
-        size += storage.winner_storage(config).size_in_bytes()
+    winners_at = storage.winners_at(config, held, capacity)
     sample_rows(call, tuning, mixed != 0, held, winners_at, config).launch(
         grid=[rows * team.blocks, 1, 1],
         block=[team.threads, 1, 1],
         cluster=[team.blocks, 1, 1] if cutlass.const_expr(team.blocks > 1) else None,
-        smem=size,
+        smem=storage.shared_bytes(config, held, capacity),
         min_blocks_per_mp=config.resident // team.threads,
         preferred_smem_carveout=100,  # per cent: the tiles bypass L1
         stream=stream,

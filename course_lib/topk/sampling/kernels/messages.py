@@ -61,12 +61,12 @@ def send_to_add(
 
 @cute.jit
 def receive(
-    which: int, size: Int32 | int, smem: Shared, team: Select, phase: Int32 | int = 0
+    mbarrier: cute.Pointer, size: Int32 | int, team: Select, phase: Int32 | int = 0
 ) -> None:
     """Wait until so many bytes have come. Thread 0 must be among those who wait."""
     if cutlass.const_expr(team.blocks == 1):
         cute.arch.sync_threads()
     else:
         if thread() == 0:
-            cute.arch.mbarrier_arrive_and_expect_tx(smem.mbarriers + which, size)
-        cute.arch.mbarrier_wait(smem.mbarriers + which, phase)
+            cute.arch.mbarrier_arrive_and_expect_tx(mbarrier, size)
+        cute.arch.mbarrier_wait(mbarrier, phase)

@@ -13,6 +13,7 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Float32, Int32, Int64, Uint32
 
+from ...cute_backend.kernels.rows import row_of
 from ...cute_backend.kernels.select.cluster import wait_until_open
 from ...cute_backend.kernels.select.team import block_in_team, team_number
 from ...cute_backend.variants import WARP
@@ -23,10 +24,11 @@ from ...cute_helpers.threads import (
     thread,
     warp,
 )
+from ...cute_helpers.words import pinned
 from ..settings import LISTED, WEIGHT_BITS, Variant
 from . import histogram
 from .bins import BinMap, bin_map, bin_of, weigh, weight_above
-from .call import Call, own_row, read_uniform, write_token
+from .call import Call, read_uniform, write_token
 from .candidates import Where, draw_by_searching, draw_from_candidates, gather
 from .histogram import Stretch
 from .messages import open_mbarriers, receive, send
@@ -65,7 +67,7 @@ def find_best(tiles: Tiles) -> Float32:
     if lane() < team.blocks:
         send([key], smem.bests[None, teller], lane(), BEST, smem, team)
     count = cute.size(smem.bests)
-    receive(BEST, 4 * count, smem, team)
+    receive(smem.mbarriers + BEST, 4 * count, team)
     keys = [smem.bests[(first + lane()) & (count - 1)] for first in range(0, count, WARP)]
     return logit_for(warp_max(reduce(cutlass.max, keys)), tiles.row)
 
@@ -128,11 +130,15 @@ def find_top_k(k: Int32, bins: BinMap, tiles: Tiles) -> tuple[Int32, Int64]:
 
 
 @cute.jit
-def draw_from_row(call: Call, smem: Shared, config: Variant) -> None:
-    team, tiles = config.team, fetch(own_row(call, config.team), smem, config)
-    given, vocabulary = read_options(call.options, team_number(team)), tiles.row.length
+def draw_from_row(call: Call, given: Int32 | None, smem: Shared, config: Variant) -> None:
+    """`given` is the row's options, if they have been read."""
+    team = config.team
+    number = pinned(team_number(team))  # or select's copy of the row would be kept, and spill
+    tiles = fetch(row_of(call.mX[number, None], team.order, team.alignment), smem, config)
+    if cutlass.const_expr(given is None):
+        given = read_options(call.options, number)
     get_ready(tiles)
-    bins = bin_map(filters_of(given, vocabulary), vocabulary)
+    bins = bin_map(filters_of(given, tiles.row.length), tiles.row.length)
     best = find_best(tiles)
     bins, uniform = bins._replace(best=best), read_uniform(call, team)
 

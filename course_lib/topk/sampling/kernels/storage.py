@@ -65,6 +65,11 @@ def winners_at(config: Variant, held: Int32, capacity: Int32) -> Int32:
     return end
 
 
+def shared_bytes(config: Variant, held: Int32, capacity: Int32) -> Int32:
+    last = winner_storage(config).size_in_bytes() if config.winners else 0
+    return winners_at(config, held, capacity) + last
+
+
 def view(pointer: cute.Pointer, shape: Any, dtype: Any = Int32) -> cute.Tensor:
     return cute.make_tensor(cute.recast_ptr(pointer, dtype=dtype), cute.make_layout(shape))
 

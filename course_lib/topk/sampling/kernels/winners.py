@@ -11,7 +11,7 @@ import cutlass
 import cutlass.cute as cute
 from cutlass import Boolean, Float32, Int32, Int64
 
-from ...cute_backend.kernels.rows import Answer
+from ...cute_backend.kernels.rows import Answer, row_of
 from ...cute_backend.kernels.select import cluster
 from ...cute_backend.kernels.select import storage as select_storage
 from ...cute_backend.kernels.select.kernel import select_row
@@ -26,7 +26,8 @@ from ...cute_helpers.threads import (
     warp,
 )
 from ..settings import Variant
-from .call import Call, own_row, read_uniform, write_token
+from .call import Call, read_uniform, write_token
+from .messages import receive
 from .options import Filters, filters_of, read_options
 from .storage import Shared
 from .weights import (
@@ -46,11 +47,9 @@ from .weights import (
 def expect_winners(smem: Shared, config: Variant) -> None:
     for pair in cutlass.range(thread(), config.winners // 2, config.team.threads, unroll=1):
         smem.pairs[None, pair, 0].fill(0)
-    if cutlass.const_expr(config.team.blocks > 1):
-        due = 8 * config.winners * (config.team.blocks - 1)  # bytes
+    if cutlass.const_expr(config.team.blocks > 1):  # noqa: SIM102
         if thread() == 0:
             cute.arch.mbarrier_init(smem.arrived, 1)
-            cute.arch.mbarrier_arrive_and_expect_tx(smem.arrived, due)
 
 
 @cute.jit
@@ -126,13 +125,14 @@ def winners_needed(filters: Filters, selected: Int32) -> tuple[Int32, Boolean]:
 @cute.jit
 def draw_from_winners(
     call: Call, tuning: SelectTuning, mixed: Boolean, smem: Shared, config: Variant
-) -> Boolean:
-    """Returns whether that could be done. If rows are `mixed`, many may have no k."""
+) -> tuple[Boolean, Int32]:
+    """Returns whether that could be done, and the row's options. `mixed` rows may have no k."""
     team, selected = config.team, tuning.slice_size
     scratch = select_storage.Shared(team, tuning.capacity)
     expect_winners(smem, config)
     cluster.open_mbarriers(scratch, team)
-    row, no_groups = own_row(call, team), cute.make_tensor(smem.sums.iterator, Int32(0))
+    row = row_of(call.mX[team_number(team), None], team.order, team.alignment)
+    no_groups = cute.make_tensor(smem.sums.iterator, Int32(0))
     tiles = partition(row, tuning.tiles, no_groups, scratch, team)
     given, served = read_options(call.options, team_number(team)), Boolean(True)
     if mixed:  # otherwise, it is better to select in vain than to wait for the row's k
@@ -148,7 +148,7 @@ def draw_from_winners(
         served &= best < team.order.format.infinity  # `topk` puts any NaN first
         if (block_in_team(team) == 0) & (thread() < config.drawers):
             if cutlass.const_expr(team.blocks > 1):
-                cute.arch.mbarrier_wait(smem.arrived, 0)
+                receive(smem.arrived, 8 * config.winners * (team.blocks - 1), team)
             if served:
                 draw(k, filters, uniform, call, smem, config)
-    return ballot(served) != 0
+    return ballot(served) != 0, given
