@@ -49,12 +49,13 @@ def run_kernel(
     """`launch` is the plan's variant, compiled. The rows of `logits` have stride 1."""
     (rows, vocabulary), device = logits.shape, logits.device
     new, (temperature, k, top_p, min_p, uniforms) = allocator(device), settings
+    assert uniforms is not None
     tokens = new((rows,), (1,), torch.int64)
     logprobs = new((rows,), (1,), torch.float32) if with_logprobs else None
     k_bytes = k.itemsize if isinstance(k, Tensor) else 0
     mixed = k_bytes > 0 and (max_top_k is None or max_top_k > MOST_WINNERS)
     launch(
-        address_of(logits), rows, logits.stride(0), vocabulary, address_of(uniforms),  # type: ignore[arg-type]
+        address_of(logits), rows, logits.stride(0), vocabulary, address_of(uniforms),
         tokens.data_ptr(), 0 if logprobs is None else logprobs.data_ptr(),
         *number_and_address(temperature), *number_and_address(top_p), *number_and_address(min_p),
         *number_and_address(k), k_bytes,

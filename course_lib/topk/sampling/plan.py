@@ -24,6 +24,8 @@ LOGITS_AT_ONCE = 16  # for each thread, in a pass
 # At most, in the parts of each struct that have a fixed size. This module has no DSL to ask.
 ROW_BYTES, SELECT_BYTES, WINNER_BYTES = 10_880, 2048, 528
 
+row_counts = functools.cache(ranges.planned_row_counts)
+
 
 class Plan(NamedTuple):
     """A variant, and the last arguments of its `launch`."""
@@ -53,13 +55,11 @@ def histogram_plan(rows: int, vectors: int, order: Order, card: Card, dependent:
     team = Select(order, USUAL_BLOCK, blocks, dependent=dependent)
     variant = Variant(team, vectors=LOGITS_AT_ONCE // order.per_vector)
     plan = holding(rows, vectors, variant, card)
-    if (
-        plan.held * variant.tile_bytes * blocks < vectors * VECTOR_BYTES
-        or rows * blocks <= 3 * card.sms
-    ):
-        # A fourth block in an SM is of no use, so three get its registers and its shared memory.
-        return holding(rows, vectors, variant._replace(resident=3 * USUAL_BLOCK), card)
-    return plan
+    whole = plan.held * variant.tile_bytes * blocks >= vectors * VECTOR_BYTES
+    if whole and rows * blocks > 3 * card.sms:
+        return plan
+    # A fourth block in an SM is of no use, so three get its registers and its shared memory.
+    return holding(rows, vectors, variant._replace(resident=3 * USUAL_BLOCK), card)
 
 
 def least_bytes(team: Select, places: int) -> int:
@@ -102,6 +102,3 @@ def plan_for(
         if plan := select_plan(*sizes, order, card, dependent):
             return plan._replace(winners=winners)
     return histogram_plan(rows, vocabulary // order.per_vector, order, card, dependent)
-
-
-row_counts = functools.cache(ranges.planned_row_counts)

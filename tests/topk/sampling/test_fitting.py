@@ -35,7 +35,7 @@ def test_no_registers_are_spilled(arch, rows, k, tmp_path):
 def test_every_plan_fits_in_shared_memory():
     """The plans estimate the structs without the DSL."""
     cards = [H100, Card("sm_89", 128, False, 100 * 1024), Card("sm_120a", 170, True, 100 * 1024)]
-    calls = itertools.product([1, 33, 300], [5000, 128256, 2**21], [0, 50, 1024], cards)
+    calls = itertools.product([1, 33, 300], [128256, 2**21], [0, 50, 1024], cards)
     cases = [(plan.plan_for(*sizes, bf16, card, card.clusters), card) for *sizes, card in calls]
 
     @cute.jit

@@ -11,7 +11,7 @@ from functools import partial, reduce
 
 import cutlass
 import cutlass.cute as cute
-from cutlass import Float32, Int32, Int64, Uint32
+from cutlass import Boolean, Float32, Int32, Int64, Uint32
 
 from ...cute_backend.kernels.rows import row_of
 from ...cute_backend.kernels.select.cluster import wait_until_open
@@ -19,11 +19,7 @@ from ...cute_backend.kernels.select.team import block_in_team, team_number
 from ...cute_backend.variants import WARP
 from ...cute_helpers import best_key, index_in, warp_max
 from ...cute_helpers.instructions import on_scores
-from ...cute_helpers.threads import (
-    lane,
-    thread,
-    warp,
-)
+from ...cute_helpers.threads import lane, thread, warp
 from ...cute_helpers.words import pinned
 from ..settings import LISTED, WEIGHT_BITS, Variant
 from . import histogram
@@ -75,18 +71,14 @@ def find_best(tiles: Tiles) -> Float32:
 def fill_bins(bins: BinMap, tiles: Tiles) -> None:
     """Pass 2."""
 
+    def entry(logit: Float32) -> tuple[Boolean, Int32, Uint32]:
+        exponent = exponent_of(logit, bins.best, bins.filters)
+        return is_likely(exponent, bins.filters), bin_of(logit, bins), weight_of(exponent)
+
     def step(words: list[Int32], _first: Int32, state: Int32) -> Int32:
-        entries = []
-        for logit in logits_in(words, tiles.row.order):
-            exponent = exponent_of(logit, bins.best, bins.filters)
-            entries.append(
-                (is_likely(exponent, bins.filters), bin_of(logit, bins), weight_of(exponent))
-            )
-            if len(entries) == AT_ONCE:
-                histogram.add(entries, tiles.smem)
-                entries = []
-        if entries:
-            histogram.add(entries, tiles.smem)
+        logits = logits_in(words, tiles.row.order)
+        for first in range(0, len(logits), AT_ONCE):
+            histogram.add([*map(entry, logits[first : first + AT_ONCE])], tiles.smem)
         return state
 
     fold(step, Int32(0), tiles)
@@ -96,7 +88,10 @@ def fill_bins(bins: BinMap, tiles: Tiles) -> None:
 def _targets(
     bins: BinMap, mass_of_k: Int64, uniform: Int32, groups: Stretch, binned: Int64, spare: Int64
 ) -> tuple[Int64, Int64]:
-    """The kept mass is the nucleus's, and less than a token more. Two warps try those two ends."""
+    """The kept mass is the nucleus's, and less than a token more. Warps 0 and 1 try those two ends.
+
+    Warp 2 looks for the end of the nucleus. The notes are the nucleus's mass, and that in the bins.
+    """
     total = mass_of_k if mass_of_k > 0 else binned + spare
     nucleus = cutlass.min(nucleus_of(total, bins.filters), binned)  # min-p may cut it short
     heaviest = Int64(weight_above(histogram.reaching(nucleus, groups).number * WARP, bins))
