@@ -126,8 +126,6 @@ def speed_up(row: Row) -> float | None:
 def report(record: dict[str, Any]) -> str:
     """A table for each group. A hard corpus is compared with normal data of its shape."""
     results, parts = record["results"], [provenance(record, ["kernels of knn"])]
-    if earlier := record.get("earlier"):
-        parts[0] += f" From an earlier run on such a card: {earlier}."
     normal = {row["case"]: row["ours"] for row in results if row["group"] == "race"}
     for group, members in itertools.groupby(results, lambda row: row["group"]):
         rows = list(members)
