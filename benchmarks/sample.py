@@ -28,12 +28,11 @@ Sampler = Callable[[Tensor], Tensor]
 TEMPERATURE = 0.8
 SPREAD = 3  # of normal logits: about that of a language model's
 BUDGET_MS = 5  # of replays, for each time
-GROUPS = ("race", "others", "eager")  # `eager` has no graph, and another row count on each call
 
 
 @dataclass(frozen=True)
 class Job(Trial):
-    """A k of 0 means none."""
+    """A k of 0 means none. The group `eager` has no graph, and another row count on each call."""
 
     top_p: float = 1.0
 
@@ -197,7 +196,7 @@ def run() -> dict[str, Any]:
 def report(record: dict[str, Any]) -> str:
     """A table for each group."""
     parts = [provenance(record, [KERNELS[0], "kernels of sample"])]
-    for group in GROUPS:
+    for group in dict.fromkeys(row["group"] for row in record["results"]):
         rows = [row for row in record["results"] if row["group"] == group]
         names = list(dict.fromkeys(name for row in rows for name in row["peers"]))
         lines = [
