@@ -14,9 +14,8 @@ from torch import Tensor
 
 from benchmarks.topk.fingerprints import fingerprints
 from benchmarks.topk.processes import Task
-from benchmarks.topk.tables import KERNELS, figure, mean, problems, provenance, table
+from benchmarks.topk.tables import KERNELS, beside_peers, problems, provenance
 from benchmarks.topk.trials import VOCABULARY, Trial
-from benchmarks.varlen import speed_up
 from course_lib.teaching import stopwatch
 from course_lib.topk import sample
 from course_lib.topk.sampling import reference
@@ -198,13 +197,5 @@ def report(record: dict[str, Any]) -> str:
     parts = [provenance(record, [KERNELS[0], "kernels of sample"])]
     for group in dict.fromkeys(row["group"] for row in record["results"]):
         rows = [row for row in record["results"] if row["group"] == group]
-        names = list(dict.fromkeys(name for row in rows for name in row["peers"]))
-        lines = [
-            [row["case"], figure(row["ours"])]
-            + [figure(row["peers"].get(name)) for name in names]
-            + [figure(speed_up(row), "x")]
-            for row in rows
-        ]
-        lines.append(["geometric mean", "", *[""] * len(names), mean(map(speed_up, rows))])
-        parts.append(table([f"{group}, µs", "ours", *names, "speed-up"], lines))
+        parts.append(beside_peers(group, rows))
     return "\n\n".join(parts + problems(record["results"]))

@@ -17,7 +17,13 @@ from benchmarks.topk.contender import inputs_of, random_input, wrong_values
 from benchmarks.topk.fingerprints import fingerprints
 from benchmarks.topk.peers import PEERS, Runner, per_row
 from benchmarks.topk.processes import Task
-from benchmarks.topk.tables import KERNELS, figure, mean, problems, provenance, table
+from benchmarks.topk.tables import (
+    KERNELS,
+    beside_peers,
+    problems,
+    provenance,
+    ratios_column,
+)
 from course_lib.teaching import stopwatch
 from course_lib.topk import topk, topk_varlen
 
@@ -133,31 +139,12 @@ def run() -> dict[str, Any]:
     return {"machine": stopwatch.machine(), "sources": fingerprints(), "results": results}
 
 
-def speed_up(row: Row) -> float | None:
-    times = [us for us in row["peers"].values() if us]
-    return min(times) / row["ours"] if times and not row["problem"] else None
-
-
 def report(record: dict[str, Any]) -> str:
     """A table for each contract, and one for eager calls."""
     parts = [provenance(record, KERNELS[:1])]
     for group in (*CONTRACTS, "eager"):
         rows = [row for row in record["results"] if row["group"] == group]
-        names = list(dict.fromkeys(name for row in rows for name in row["peers"]))
-        header = [f"{group}, µs", "ours", *names, "speed-up"]
-        lines = [
-            [row["case"], figure(row["ours"])]
-            + [figure(row["peers"].get(name)) for name in names]
-            + [figure(speed_up(row), "x")]
-            for row in rows
-        ]
-        lines.append(["geometric mean", "", *[""] * len(names), mean(map(speed_up, rows))])
-        if group != "eager":
-            header.append("whole rows, time over `topk`'s")
-            ratios = [row["whole rows"] / row["topk"] for row in rows]
-            for line, cell in zip(
-                lines, [*(figure(r, "x") for r in ratios), mean(ratios)], strict=True
-            ):
-                line.append(cell)
-        parts.append(table(header, lines))
+        ratios = [row["whole rows"] / row["topk"] for row in rows if "topk" in row]
+        more = [ratios_column("whole rows, time over `topk`'s", ratios)] if ratios else []
+        parts.append(beside_peers(group, rows, *more))
     return "\n\n".join(parts + problems(record["results"]))

@@ -16,7 +16,7 @@ from benchmarks.knn import peers
 from benchmarks.knn.corpora import Case, cases
 from benchmarks.topk.fingerprints import fingerprints
 from benchmarks.topk.processes import Task
-from benchmarks.topk.tables import figure, mean, problems, provenance, table
+from benchmarks.topk.tables import beside_peers, figure, problems, provenance, table
 from course_lib.teaching import stopwatch
 from course_lib.topk import explain_knn, knn
 
@@ -117,12 +117,6 @@ def run() -> dict[str, Any]:
     return {"machine": stopwatch.machine(), "sources": fingerprints(), "results": results}
 
 
-def speed_up(row: Row) -> float | None:
-    return (
-        min(row["peers"].values()) / row["ours"] if "peers" in row and not row["problem"] else None
-    )
-
-
 def report(record: dict[str, Any]) -> str:
     """A table for each group. A hard corpus is compared with normal data of its shape."""
     results, parts = record["results"], [provenance(record, ["kernels of knn"])]
@@ -135,13 +129,6 @@ def report(record: dict[str, Any]) -> str:
             lines = [[s, *(figure(ratios[s, kind], "x") for kind in kinds)] for s in shapes]
             parts.append(table(["time, against normal data", *kinds], lines))
             continue
-        names = list(dict.fromkeys(name for row in rows for name in row.get("peers", ())))
-        lines = [
-            [row["case"], figure(row["ours"])]
-            + [figure(row.get("peers", {}).get(name)) for name in names]
-            + [figure(speed_up(row), "x"), figure(row["extra_mb"])]
-            for row in rows
-        ]
-        lines.append(["geometric mean", "", *[""] * len(names), mean(map(speed_up, rows)), ""])
-        parts.append(table([f"{group}, µs", "ours", *names, "speed-up", "our extra MB"], lines))
+        memory = ["our extra MB", *(figure(row["extra_mb"]) for row in rows), ""]
+        parts.append(beside_peers(group, rows, memory))
     return "\n\n".join(parts + problems(results))

@@ -138,6 +138,28 @@ def speed_up(result: Row) -> float | None:
     return result["baseline"] / result["ours"] if result["ours"] else None
 
 
+def over_best_peer(row: Row) -> float | None:
+    times = [us for us in row.get("peers", {}).values() if us]
+    return min(times) / row["ours"] if times and not row["problem"] else None
+
+
+def beside_peers(group: str, rows: list[Row], *more: Sequence[str]) -> str:
+    """Our time and each peer's. Each of `more` is a column, from its heading to its last line."""
+    names = list(dict.fromkeys(name for row in rows for name in row.get("peers", ())))
+    columns = [
+        [f"{group}, µs", *(row["case"] for row in rows), "geometric mean"],
+        ["ours", *(figure(row["ours"]) for row in rows), ""],
+        *([name, *(figure(row.get("peers", {}).get(name)) for row in rows), ""] for name in names),
+        ratios_column("speed-up", list(map(over_best_peer, rows))),
+    ]
+    header, *lines = zip(*columns, *more, strict=True)
+    return table(header, lines)
+
+
+def ratios_column(heading: str, ratios: Sequence[float | None]) -> list[str]:
+    return [heading, *(figure(ratio, "x") for ratio in ratios), mean(ratios)]
+
+
 def every_case(name: str, results: list[Row]) -> str:
     suite = SUITES[name]
     columns = {"ours": suite.ours, "baseline": suite.baseline}
