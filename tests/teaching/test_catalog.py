@@ -68,6 +68,8 @@ def test_the_notebook_is_stored_and_checks_each_exercise_in_order(lesson):
     assert [cell["execution_count"] for cell in cells] == list(range(1, len(cells) + 1))
     checked = re.findall(r'^check\("(\w+)"\)', code, re.MULTILINE)
     assert list(dict.fromkeys(checked)) == [exercise.name for exercise in lesson.exercises]
+    # The whole map would judge every changed file of the course, which can take minutes.
+    assert re.findall(r"^progress\(.*\)", code, re.MULTILINE) == [f'progress("{lesson.number}")']
     assert path.stat().st_size <= SIZE_LIMIT
     text = re.sub(r'"image/png": "[^"]*"', "", text)  # base64 can spell a path by chance
     assert not re.search(r"/tmp/|/home/|/root/|site-packages", text), "a path of one machine"
