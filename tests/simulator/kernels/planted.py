@@ -152,7 +152,7 @@ def past_the_registers(x):
 @cute.kernel
 def misaligned_vector(x):
     address = x.iterator.toint() + 4
-    promised = cute.make_ptr(Int32, address, cute.AddressSpace.gmem, assumed_align=16)
+    promised = cute.make_ptr(Int32, address, cutlass.AddressSpace.gmem, assumed_align=16)
     values = cute.make_tensor(promised, cute.make_layout(4)).load()  # !
     x[THREADS + thread()] = values[0] + values[1] + values[2] + values[3]
 
