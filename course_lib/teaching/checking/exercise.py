@@ -84,6 +84,9 @@ class Budget:
     def allows(self, case: tuple[Any, ...]) -> float:
         return self.limit(*case) if callable(self.limit) else self.limit
 
+    def account(self, cost: float, limit: float) -> str:
+        return f"{self.unit}: {round(cost, 4):,.10g}, where {limit:,.10g} may be spent"
+
 
 @dataclass(eq=False)
 class Exercise:

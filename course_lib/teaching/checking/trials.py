@@ -156,7 +156,7 @@ class Judge:
         if budget := self.exercise.budget:
             limit = budget.allows(case)
             cost = budget.cost(value, *case)
-            account = f"{budget.unit}: {round(cost, 4):,.10g}, where {limit:,.10g} may be spent"
+            account = budget.account(cost, limit)
             if cost > limit:
                 raise OverBudget(f"The result is right, but over budget ({account}).")
             if (share := cost / limit if limit else 0) >= self.share_spent:

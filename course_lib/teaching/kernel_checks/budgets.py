@@ -37,6 +37,6 @@ def charge(budget: Budget | None, record: Any, case: tuple[Any, ...]) -> None:
     cost = budget.cost.reading = budget.cost.measure(record)
     limit = budget.allows(case)
     if cost > limit:
-        account = f"{budget.unit}: {round(cost, 4):,.10g}, where {limit:,.10g} may be spent"
+        account = budget.account(cost, limit)
         items = f"\n{record.summary()}" if budget.cost.itemised else ""
         raise Failed(f"Over budget ({account}).{items}", kind=account)
