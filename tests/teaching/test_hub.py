@@ -222,6 +222,8 @@ def test_a_class_from_the_first_sign_in_to_the_last_account(server, browser, cou
         files = {}
         for name, page in pages.items():
             lesson_00(page)
+            listing = page.locator(".jp-RenderedMarkdown pre code").first
+            assert listing.evaluate("element => getComputedStyle(element).whiteSpace") == "pre"
             solve(page, tasks[name].name, answers[name])
             files[name] = (
                 server.folder / f"homes/{server.login(name)[0]}/exercises/{tasks[name].file}"

@@ -97,10 +97,6 @@ def test_a_lesson_is_run_an_exercise_is_mended_and_a_slider_moves(server, page, 
     playwright.expect(cell.locator("img")).to_be_visible()
     playwright.expect(first.locator(".jp-CodeCell").last).to_contain_text("1 failed")
 
-    playwright.expect(first.locator(".jp-RenderedMarkdown pre code").first).to_have_css(
-        "white-space", "pre"
-    )
-
     cell.get_by_role("link", name="open best_index.py").click()
     page.locator(".jp-FileEditor .cm-content").click()
     page.keyboard.press("ControlOrMeta+a")
@@ -128,6 +124,26 @@ def test_a_lesson_is_run_an_exercise_is_mended_and_a_slider_moves(server, page, 
     page.keyboard.insert_text('hint("stretch")')
     page.keyboard.press("ControlOrMeta+Enter")
     playwright.expect(last).to_contain_text("Hint 1 of 3")
+
+
+def listing_style(page):
+    listing = page.locator(".jp-RenderedMarkdown pre code").first
+    return listing.evaluate("element => getComputedStyle(element).whiteSpace")
+
+
+def test_listings_do_not_wrap_before_any_cell_has_run(server, page):
+    page.goto(f"{server['url']}?token={server['token']}")
+    lesson(page, "Start here")
+    assert listing_style(page) == "pre"
+
+
+def test_setup_unwraps_listings_where_the_server_has_no_stylesheet(server, page):
+    page.route("**/custom/custom.css", lambda request: request.abort())
+    page.goto(f"{server['url']}?token={server['token']}")
+    panel = lesson(page, "Start here")
+    assert listing_style(page) == "pre-wrap"
+    run_all(page, panel)
+    assert listing_style(page) == "pre"
 
 
 def test_a_saved_lesson_keeps_its_still_picture_and_links_to_the_manual(server, page, workspace):

@@ -4,6 +4,7 @@ import os
 import sys
 from typing import Any
 
+from course_lib.teaching.display.pages import STYLE_SETTINGS
 from course_lib.teaching.errors import CourseError
 from course_lib.teaching.machine import why_unavailable
 from course_lib.teaching.material import FIRST_LESSON
@@ -51,13 +52,18 @@ def launch(workspace: Workspace, options: list[str]) -> None:
         "ServerApp.allow_root": "True",  # containers and WSL often have no other user
         "LabApp.default_url": f"/lab/tree/{FIRST_LESSON}",
         "ContentsManager.pre_save_hook": f"{__name__}.keep_still_pictures",
+        "LabApp.custom_css": "True",
         "LabApp.news_url": "None",
         "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
     }
     # Jupyter refuses a setting that is given twice, so the user's own replace these.
     given = {_setting(option) for option in options}
     chosen = [f"--{key}={value}" for key, value in defaults.items() if _setting(key) not in given]
-    LabApp.serverapp_config["tornado_settings"] = {"page_config_hook": _without_announcements}
+    style = {} if "custom_css" in given else STYLE_SETTINGS
+    LabApp.serverapp_config["tornado_settings"] = {
+        "page_config_hook": _without_announcements,
+        **style,
+    }
     if os.name == "posix":  # Jupyter may otherwise start a login shell, which resets the PATH
         shell = os.environ.get("SHELL") or "sh"
         LabApp.serverapp_config["terminado_settings"] = {"shell_command": [shell]}

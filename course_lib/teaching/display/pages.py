@@ -13,6 +13,9 @@ from urllib.parse import quote
 
 from course_lib.teaching.checking.result import LABELS, Result, Status
 
+# JupyterLab asks for a file of this name, in a folder that its `tornado_settings` give.
+STYLESHEET = Path(__file__).parent / "style/custom.css"
+STYLE_SETTINGS = {"static_custom_path": [str(STYLESHEET.parent)]}
 COLOURS: dict[Status, str] = {
     "passed": "#0072B2",
     "failed": "#D55E00",
@@ -53,12 +56,10 @@ def show_picture(picture: Any, words: str) -> None:
 
 
 def keep_listings_unwrapped() -> None:
-    """JupyterLab breaks a long line of code in mid-word. Make room for 100 columns, or scroll."""
+    """Send the stylesheet to the page, for a JupyterLab that the course did not start."""
     from IPython.display import display
 
-    rule = ".jp-RenderedMarkdown pre, .jp-RenderedMarkdown pre code"
-    fit = "margin-inline: 0 !important; font-size: var(--jp-code-font-size) !important"
-    style = f"<style>{rule} {{ white-space: pre !important; overflow-x: auto; {fit} }}</style>"
+    style = f"<style>{STYLESHEET.read_text()}</style>"
     display({"text/html": style}, raw=True, metadata={"course": "style"})
 
 

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from course_lib.teaching.display.pages import STYLE_SETTINGS
 from course_lib.teaching.material import FIRST_LESSON
 from course_lib.teaching.workspace import Workspace
 from course_lib.teaching.workspace.files import write_whole
@@ -32,6 +33,8 @@ def main() -> None:
             "ServerApp.default_url": f"/lab/tree/{FIRST_LESSON}",
             # The account has no shell, and a login shell would reset the PATH.
             "ServerApp.terminado_settings": {"shell_command": ["bash"]},
+            "ServerApp.tornado_settings": STYLE_SETTINGS,
+            "LabApp.custom_css": True,
             "ContentsManager.pre_save_hook": "course_lib.teaching.command.lab.keep_still_pictures",
         }
         sys.argv += [f"--{name}={value}" for name, value in settings.items()]
