@@ -141,7 +141,7 @@ def run() -> dict[str, Any]:
 
 def report(record: dict[str, Any]) -> str:
     """A table for each contract, and one for eager calls."""
-    parts = [provenance(record, KERNELS[:1])]
+    parts = [provenance(record, [KERNELS[0], "kernels of topk_varlen"])]
     for group in (*CONTRACTS, "eager"):
         rows = [row for row in record["results"] if row["group"] == group]
         ratios = [row["whole rows"] / row["topk"] for row in rows if "topk" in row]

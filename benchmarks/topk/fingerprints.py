@@ -10,9 +10,12 @@ from typing import Any
 import course_lib.topk
 
 PACKAGE = Path(course_lib.topk.__file__).parent
+# The select kernel's prologue. No kernel that is compiled for whole rows has any of this code.
+WINDOWS = ["cute_backend/kernels/varlen.py", "cute_backend/kernels/select/fitting.py"]
 PARTS = {
     "CuTe kernels": ["cute_backend", "cute_helpers", "formats.py", "integers.py", "ranges.py"],
     "Triton kernels": ["triton_backend", "triton_helpers", "integers.py", "ranges.py"],
+    "kernels of topk_varlen": [*WINDOWS, "varlen.py"],
     "kernels of sample": ["sampling"],
     "kernels of knn": ["neighbours", "cute_helpers/keys.py"],
     "code that launches them": [
@@ -24,7 +27,8 @@ PARTS = {
 
 def files_of(part: str) -> list[Path]:
     paths = [PACKAGE / name for name in PARTS[part]]
-    return [file for path in paths for file in sorted(path.rglob("*.py")) or [path]]
+    windows = {PACKAGE / name for name in WINDOWS}
+    return [file for path in paths for file in sorted({*path.rglob("*.py")} - windows) or [path]]
 
 
 def meaning_of(source: str) -> str:
