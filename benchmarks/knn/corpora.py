@@ -113,10 +113,14 @@ def cases() -> list[Case]:
         Case("sentence embeddings", q, 65_000, 384, k, "cosine", kind="sentences")
         for q, k in ((1, 10), (64, 100), (1024, 10), (8192, 32))
     ]
-    plain = [
-        Case("plain path", 1, 1_000_000, 128, 10, dtype=torch.float32),
-        Case("plain path", 1024, 200_000, 128, 10, "dot", torch.float32),
-        Case("plain path", 1024, 200_000, 100, 10),
+    slower = [
+        Case("Triton path", 1, 1_000_000, 128, 10, dtype=torch.float32),
+        Case("Triton path", 20, 300_007, 384, 100, "cosine", torch.float32),
+        Case("Triton path", 1024, 200_000, 128, 10, "dot", torch.float32),
+        Case("Triton path", 500, 100_003, 768, 10, "cosine", torch.float32),
+        Case("Triton path", 3, 1_200_000, 100, 10, "cosine", torch.float16),
+        Case("Triton path", 1024, 200_000, 100, 10),
+        Case("plain path", 512, 100_000, 256, 1000, dtype=torch.float32),
     ]
     hard = [replace(race[i], group="hard", kind=kind) for i in (0, 3, 7, 8) for kind in HARD]
     eager = [
@@ -124,4 +128,5 @@ def cases() -> list[Case]:
         for q, n, k in ((4, 2000, 10), (32, 5000, 100), (16, 20_000, 10), (64, 200_000, 10))
         for metric in ("dot", "l2")
     ]
-    return race + others + real * bool(find_spec("transformers")) + plain + hard + eager
+    eager += [replace(eager[i], dtype=torch.float32) for i in (0, 1, 5, 6, 7)]
+    return race + others + real * bool(find_spec("transformers")) + slower + hard + eager

@@ -72,5 +72,6 @@ def explain_knn(queries: Tensor, corpus: Tensor, k: int, *, metric: str = "dot")
     >>> print(explain_knn(torch.zeros(4, 64), torch.zeros(1000, 64), 10))
     reference: blocks (4 x 1,000 scores at a time)
       not cute: the tensor is on cpu, not on a GPU
+      not triton: the tensor is on cpu, not on a GPU
     """
     return choice.describe(queries, corpus, check(queries, corpus, k, metric), metric)

@@ -12,13 +12,14 @@ from course_lib.topk.formats import VECTOR_BYTES
 from course_lib.topk.launching import dependent_launch
 from course_lib.topk.torch_compat import address_of, allocator, current_gpu, stream_finder
 
-from . import blockwise, hopper
+from . import blockwise, hopper, maxima_first
 from .plan import MOST_K, MOST_ROWS, Plan, plan_for
 from .variant import Variant
 
 Results = tuple[Tensor, Tensor]
 
-KERNELS = "the CuTe kernels of knn"  # their name in `dispatch.failures`
+# Their names in `dispatch.failures`.
+KERNELS, TRITON_KERNELS = "the CuTe kernels of knn", "the Triton kernels of knn"
 NAMES = {torch.bfloat16: "bfloat16", torch.float16: "float16"}
 
 
@@ -63,6 +64,18 @@ def plan_or_objection(queries: Tensor, corpus: Tensor, k: int, metric: str) -> P
         return backend
     plan = plan_for(q, n, d, k, metric != "dot", sms)
     return plan or "k is too much of the corpus for a sample to give a bound"
+
+
+def triton_plan_or_objection(
+    queries: Tensor, corpus: Tensor, k: int, metric: str
+) -> maxima_first.Plan | str:
+    """The same for the Triton kernels."""
+    if not dispatch.on_a_gpu(corpus):
+        return f"the tensor is on {corpus.device}, not on a GPU"
+    if isinstance(why := dispatch.failures.get(TRITON_KERNELS) or dispatch.load("triton"), str):
+        return why
+    q, (n, d) = queries.shape[0], corpus.shape
+    return maxima_first.plan_for(q, n, d, corpus.itemsize, k, metric != "dot")
 
 
 def in_turns(search: Callable[[Tensor], Results], queries: Tensor, k: int, height: int) -> Results:
@@ -119,6 +132,14 @@ def run(queries: Tensor, corpus: Tensor, k: int, metric: str) -> Results:
             return run_kernels(queries, corpus, k, metric, plan)
         except Exception as error:
             dispatch.give_up(KERNELS, error)
+    if not isinstance(looks := triton_plan_or_objection(queries, corpus, k, metric), str):
+        try:
+            search = functools.partial(
+                maxima_first.search, corpus=corpus, k=k, metric=metric, group=looks.group
+            )
+            return in_turns(search, queries, k, looks.queries)
+        except Exception as error:
+            dispatch.give_up(TRITON_KERNELS, error)
     height, rows = blockwise.block_shape(queries, corpus, k, metric)
     return in_turns(
         lambda part: blockwise.search(part, corpus, k, metric, rows), queries, k, height
@@ -136,10 +157,14 @@ def describe(queries: Tensor, corpus: Tensor, k: int, metric: str) -> dispatch.E
     check_k(k, corpus.shape[0])
     if k == 0 or queries.shape[0] == 0:
         return dispatch.Explanation("reference", "no kernel", "there is nothing to select", {})
-    if isinstance(plan := plan_or_objection(queries, corpus, k, metric), str):
-        height, rows = blockwise.block_shape(queries, corpus, k, metric)
-        reason = f"{height:,} x {rows:,} scores at a time"
-        return dispatch.Explanation("reference", "blocks", reason, {"cute": plan})
-    reason = f"a bound from one row in {plan.spacing}, and lists of {plan.capacity:,}"
-    reason = reason if plan.spacing else "so few scores that all of them survive"
-    return dispatch.Explanation("cute", "filtered product", reason, {})
+    if isinstance(plan := plan_or_objection(queries, corpus, k, metric), Plan):
+        reason = f"a bound from one row in {plan.spacing}, and lists of {plan.capacity:,}"
+        reason = reason if plan.spacing else "so few scores that all of them survive"
+        return dispatch.Explanation("cute", "filtered product", reason, {})
+    if not isinstance(looks := triton_plan_or_objection(queries, corpus, k, metric), str):
+        reason = f"groups of {looks.group} rows, for {looks.queries:,} queries at a time"
+        reason = reason if looks.group > 1 else "so few scores that each is a group of its own"
+        return dispatch.Explanation("triton", "maxima first", reason, {"cute": plan})
+    height, rows = blockwise.block_shape(queries, corpus, k, metric)
+    reason = f"{height:,} x {rows:,} scores at a time"
+    return dispatch.Explanation("reference", "blocks", reason, {"cute": plan, "triton": looks})

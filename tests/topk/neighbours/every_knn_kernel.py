@@ -2,8 +2,14 @@
 
 import torch
 
-from course_lib.topk.neighbours import choice
+from course_lib.topk.neighbours import choice, maxima_first
 from course_lib.topk.neighbours.plan import plan_for_range
+
+
+def check(answer, queries, corpus):
+    distances = torch.cdist(queries.cpu().double(), corpus.cpu().double()).square().round()
+    assert torch.equal(answer[1].cpu(), distances.argsort(stable=True)[:, :10])
+
 
 if __name__ == "__main__":
     torch.manual_seed(0)
@@ -19,7 +25,9 @@ if __name__ == "__main__":
         plan = plan_for_range(-(-q // 64) * 64, len(rows), 10, x.shape[1], True, 3)._replace(
             **changes
         )
-        found = choice.run_kernels(x, rows, 10, "l2", plan)[1]
-        distances = torch.cdist(x.cpu().double(), rows.cpu().double()).square().round()
-        assert torch.equal(found.cpu(), distances.argsort(stable=True)[:, :10])
+        check(choice.run_kernels(x, rows, 10, "l2", plan), x, rows)
+    for dtype in (torch.bfloat16, torch.float32):
+        for q, group in ((1, 1), (70, maxima_first.GROUP)):
+            x, rows = queries[:q, :100].to(dtype), corpus[:, :100].to(dtype)
+            check(maxima_first.search(x, rows, 10, "l2", group), x, rows)
     print("all exact")

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.gpu
 @pytest.fixture(autouse=True)
 def the_kernels_never_give_up():
     yield
-    assert choice.KERNELS not in dispatch.failures
+    assert not {choice.KERNELS, choice.TRITON_KERNELS} & set(dispatch.failures)
 
 
 def test_a_hopper_card_takes_the_fast_path(whole):
@@ -21,7 +21,7 @@ def test_a_hopper_card_takes_the_fast_path(whole):
     queries, corpus = whole(9, 16, device="cuda"), whole(2000, 16, device="cuda")
     assert explain_knn(queries, corpus, 5, metric="l2").backend == "cute"
     in_fp32 = explain_knn(queries.float(), corpus.float(), 5, metric="l2")
-    assert "round" in in_fp32.passed_over["cute"]
+    assert in_fp32.backend == "triton" and "round" in in_fp32.passed_over["cute"]
     assert "few scores" in explain_knn(queries, corpus, 5).reason
 
 
@@ -40,6 +40,9 @@ def test_a_hopper_card_takes_the_fast_path(whole):
         (500, 3000, 64, 150, "l2", torch.bfloat16),
         (5000, 1000, 64, 3, "l2", torch.bfloat16),
         (33, 50_000, 100, 20, "l2", torch.bfloat16),
+        (1, 300_001, 128, 10, "l2", torch.float32),
+        (700, 90_001, 37, 33, "cosine", torch.float32),
+        (500, 3000, 64, 900, "dot", torch.float32),
     ],
 )
 def test_whole_numbers_bit_for_bit(whole, assert_exact, q, n, d, k, metric, dtype):
@@ -60,8 +63,9 @@ ORDERS = {
 
 @pytest.mark.parametrize("order", ORDERS.values(), ids=ORDERS)
 @pytest.mark.parametrize("k", [10, 300])
-def test_hard_corpora(whole, assert_exact, order, k):
-    queries, corpus = whole(20, 32, device="cuda"), order(whole(65536, 32, device="cuda"))
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32], ids=str)
+def test_hard_corpora(whole, assert_exact, order, k, dtype):
+    queries, corpus = whole(20, 32, dtype, "cuda"), order(whole(65536, 32, dtype, "cuda"))
     queries[0] = 4
     assert_exact(knn(queries, corpus, k, metric="l2"), queries, corpus, k, "l2")
 
