@@ -26,7 +26,8 @@ Sampler = Callable[[Tensor], Tensor]
 
 TEMPERATURE = 0.8
 SPREAD = 3  # of normal logits: about that of a language model's
-BUDGET_MS = 5  # of replays, for each time
+PADDED = 50304  # GPT-2's vocabulary, up to a multiple of 64: SGLang's softmax needs whole vectors
+BUDGET_MS = 20  # of replays, for each time
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,24 @@ class Job(Trial):
         return super().name + f" p{self.top_p}" * (self.top_p < 1)
 
     def logits(self) -> Tensor:
-        return self.input() * (SPREAD if self.kind == "normal" else 1)
+        """New ones each time, if they are normal. GPT-2's are padded with -inf, as in a server."""
+        if self.kind == "normal":
+            return (SPREAD * torch.randn(self.rows, self.n, device="cuda")).to(self.dtype)
+        return torch.nn.functional.pad(self.input(), (0, self.n - VOCABULARY), value=-torch.inf)
+
+    def rotation(self) -> list[Tensor]:
+        """The time depends on the logits, so one row's copies would not do for a batch of one."""
+        torch.manual_seed(0)
+        return [copy.copy_(self.logits()) for copy in stopwatch.rotation(self.logits())]
 
     def options(self) -> tuple[Tensor, Tensor, Tensor]:
         """The temperature, k and p as a server holds them: on the GPU, one for each row."""
         temperature = torch.full((self.rows,), TEMPERATURE, device="cuda")
         k = torch.full_like(temperature, self.k, dtype=torch.int32)
         return temperature, k, torch.full_like(temperature, self.top_p)
+
+
+Adapter = Callable[[Job], Sampler | None]
 
 
 def jobs() -> list[Job]:
@@ -62,8 +74,13 @@ def jobs() -> list[Job]:
         for group, cases in (("race", race), ("others", others))
         for rows, (n, dtype), k, p in cases
     ]
-    real = [Job("others", 32, VOCABULARY, k, kind="gpt2", top_p=0.95) for k in (50, 0)]
-    return [*made_up, *real, *(replace(job, group="eager") for job in real)]
+    real = [
+        Job("GPT-2", rows, PADDED, k, kind="gpt2", top_p=0.95)
+        for k in (50, 0)
+        for rows in (4, 32, 256)
+    ]
+    eager = [replace(job, group="eager", n=VOCABULARY) for job in real if job.rows == 32]
+    return [*made_up, *real, *eager]
 
 
 def ours(job: Job) -> Sampler:
@@ -125,8 +142,8 @@ def flashinfer_cluster(job: Job) -> Sampler | None:
     return lambda x: from_probs(softmax(x, temperature), k, p, top_k_max=job.k, **seed)
 
 
-def installed() -> dict[str, Callable[[Job], Sampler | None]]:
-    found: dict[str, Callable[[Job], Sampler | None]] = {"torch": with_torch}
+def installed() -> dict[str, Adapter]:
+    found: dict[str, Adapter] = {"torch": with_torch}
     if find_spec("flashinfer"):
         found["flashinfer"] = flashinfer_from_logits
         if find_spec("sglang"):
@@ -134,10 +151,10 @@ def installed() -> dict[str, Callable[[Job], Sampler | None]]:
     return found
 
 
-def time_us(job: Job, call: Sampler, x: Tensor) -> float:
+def time_us(job: Job, call: Sampler, inputs: list[Tensor]) -> float:
     if job.group != "eager":
-        return round(stopwatch.between_us(call, stopwatch.rotation(x), BUDGET_MS), 2)
-    parts = itertools.cycle([x[:rows] for rows in range(len(x) // 2, len(x) + 1)])
+        return round(stopwatch.between_us(call, inputs, BUDGET_MS), 2)
+    parts = itertools.cycle([inputs[0][:rows] for rows in range(job.rows // 2, job.rows + 1)])
     return round(stopwatch.eager_us(lambda _: call(next(parts)), None, repeats=3), 1)
 
 
@@ -151,31 +168,32 @@ def problem(job: Job, x: Tensor) -> str:
     return "" if ((least <= drawn) & (drawn <= most)).all() else "not the reference's tokens"
 
 
-def peer_us(job: Job, adapter: Callable[[Job], Sampler | None], x: Tensor) -> float | None:
+def peer_us(job: Job, adapter: Adapter, inputs: list[Tensor]) -> float | None:
     """None if it does not serve the case, or says that it cannot."""
     try:
-        return time_us(job, peer, x) if (peer := adapter(job)) else None
+        return time_us(job, peer, inputs) if (peer := adapter(job)) else None
     except (RuntimeError, ValueError, AssertionError) as error:
         print(f"{adapter.__name__} on {job.name}: {error}", file=sys.stderr)
         return None
 
 
 def race(job: Job) -> Row:
-    x = job.logits()
+    inputs = job.rotation()
     adapters = {"torch": with_torch} if job.group == "eager" else installed()
     return {
         "group": job.group,
         "case": job.name,
-        "problem": problem(job, x),
-        "ours": time_us(job, ours(job), x),
-        "peers": {name: peer_us(job, adapter, x) for name, adapter in adapters.items()},
+        "problem": problem(job, inputs[0]),
+        "ours": time_us(job, ours(job), inputs),
+        "peers": {name: peer_us(job, adapter, inputs) for name, adapter in adapters.items()},
     }
 
 
-def compile_kernels(adapter: Callable[..., Any], chosen: list[Job], pipe: Connection) -> None:
+def compile_kernels(adapter: Adapter, chosen: list[Job], pipe: Connection) -> None:
     for job in chosen:
         with contextlib.suppress(Exception):  # reported when the case is timed
-            adapter(job)(job.logits())
+            if sampler := adapter(job):
+                sampler(job.logits())
 
 
 def warm_up_tasks() -> list[Task]:
