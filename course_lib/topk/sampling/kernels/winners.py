@@ -140,7 +140,8 @@ def draw_from_winners(
     if ballot(served) == 0:  # after a vote, the compiler knows that the lanes agree
         cluster.wait_until_open(team)
     else:
-        answer = Answer(smem.winners[0, None, 0], smem.winners[1, None, 0], selected, ordered=True)
+        values, columns = smem.winners[0, None, 0], smem.winners[1, None, 0]
+        answer = Answer(values, columns, selected, ordered=Boolean(True))
         best = select_row(tiles, tuning.rank, answer, scratch, team).survivors.best
         send_winners(smem, config)
         uniform, filters = read_uniform(call, team), filters_of(given, row.length)
