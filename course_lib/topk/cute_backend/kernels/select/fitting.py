@@ -22,15 +22,20 @@ FAST_MATH = types.SimpleNamespace(
 )
 
 
+def tile_size(config: Select) -> int:
+    return config.team_threads * config.vectors * config.order.per_vector
+
+
 @cute.jit
 def prefetch_start(mX: cute.Tensor, number: Int32, config: Select) -> None:
     """No load can start until the row's length has arrived, so give the memory work meanwhile.
 
-    A cluster has bandwidth to spare. A lone block asks only for what even a short row will need.
+    A cluster has bandwidth to spare. A lone block asks only for what even a short row will need,
+    and for nothing if the row is long: L2 would lose most of it before its tile's turn came.
     """
     (rows, n), column = mX.shape, thread_in_team(config) * (LINE_BYTES // config.order.size)
     if cutlass.const_expr(config.blocks == 1):
-        n >>= 3
+        n = n >> 3 if n <= 2 * tile_size(config) else Int32(0)
     if (number < rows) & (column < n):
         prefetch_line(mX[number, None].iterator + column)
 
@@ -58,7 +63,7 @@ def tiles_and_rank(
     planned: SelectTuning, row: Row, k: Int32, config: Select
 ) -> tuple[Int32, Int32]:
     """Fewer tiles for a shorter row, and the rank to match. See `sizing.rank_and_most`."""
-    tile = config.team_threads * config.vectors * config.order.per_vector
+    tile = tile_size(config)
     tiles = cutlass.max((row.body + tile - 1) >> log2(tile), 1)
     shares, k = tiles * config.blocks, cutlass.min(k, planned.slice_size)
     rank, deepest = k, int(DEEPEST_SHARE * config.groups)
