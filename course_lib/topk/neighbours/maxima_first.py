@@ -39,7 +39,7 @@ class Tiling(NamedTuple):
 # also squares that tile.
 TILINGS = {
     2: [Tiling(16, 64, 32, stages=1), Tiling(64, 128, 16, stages=1)],
-    4: [Tiling(1, 128, 32), Tiling(4, 128, 32), Tiling(16, 128, 16), Tiling(64, 128, 16)],
+    4: [Tiling(queries, 128, 32 if queries < 16 else 16) for queries in (1, 4, 16, 32, 64)],
 }
 
 
@@ -59,7 +59,7 @@ def plan_for(q: int, n: int, d: int, itemsize: int, k: int, with_norms: bool) ->
         return Plan(q, 1)
     if k * max(row_bytes, 4 * GROUP) > n:
         return "k is so much of the corpus that a second look would take too long"
-    height = (floats - n * with_norms) // (ceil_div(n, GROUP) + 2 * k * GROUP + d)
+    height = (floats - n * with_norms) // (ceil_div(n, GROUP) + 4 * k * GROUP + d)
     if height < min(q, FEWEST_QUERIES):
         return "the rows are so short that their maxima and norms would take too much memory"
     return Plan(q if height >= q else 1 << log2(height), GROUP)
@@ -99,19 +99,11 @@ def search(
 
     # In the order of the corpus, so that the lowest index still wins a tie.
     groups = topk(maxima, k, largest=largest, sorted=False).indices.sort().values
-    scores, tiling = maxima.new_empty(q, k * group), tilings[0]
+    scores, rows = maxima.new_empty(q, k * group), groups.new_empty(q, k * group)
+    tiling = tilings[0]
     second_look_kernel[q * ceil_div(k * group, tiling.rows),](
-        *read(queries),
-        *read(corpus),
-        k,
-        n,
-        d,
-        groups,
-        terms,
-        scores,
-        metric,
-        group,
+        *read(queries), *read(corpus), k, n, d, groups, terms, scores, rows, metric, group,
         **tiling.options(),
-    )
+    )  # fmt: skip
     values, places = topk(scores, k, largest=largest)
-    return values, torch.add(places % group, groups.gather(1, places // group), alpha=group)
+    return values, rows.gather(1, places)

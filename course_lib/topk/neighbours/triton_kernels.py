@@ -96,10 +96,10 @@ def maxima_kernel(
 def second_look_kernel(
     queries: tl.const, query_strides: tl.tuple, corpus: tl.const, corpus_strides: tl.tuple,
     k: tl.tensor, n: tl.tensor, d: tl.tensor, groups: tl.const, terms: tl.tensor | None,
-    scores: tl.tensor, METRIC: tl.constexpr, GROUP: tl.constexpr,
+    scores: tl.tensor, rows: tl.tensor, METRIC: tl.constexpr, GROUP: tl.constexpr,
     TILE_Q: tl.constexpr, TILE_N: tl.constexpr, TILE_D: tl.constexpr,
 ) -> None:  # fmt: skip
-    """Each query's scores for the rows of its k `groups`, laid end to end.
+    """Each query's `scores` for the `rows` of its k `groups`, laid end to end.
 
     A program has one query. Tensor cores take several, so the rest of its tile is 0.
     """
@@ -116,5 +116,6 @@ def second_look_kernel(
     if terms is not None:
         found = scores_of(found, tl.load(terms + n + query), tl.load(terms + real), METRIC)
     found = tl.where(row[:, None] < n, found, float("nan" if METRIC == "l2" else "-inf"))
+    tl.store(rows + number * k * GROUP + place, row, place < k * GROUP)
     at = scores + number * k * GROUP + place[:, None] + copy[None, :]
     tl.store(at, found, (place[:, None] < k * GROUP) & (copy == 0)[None, :])

@@ -53,7 +53,7 @@ def test_the_worst_scores_still_beat_the_places_past_the_end(assert_exact, metri
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_a_second_look_gives_the_same_bits_as_the_first(assert_nearest, metric, dtype):
     torch.manual_seed(0)
-    counts, n, d = ((3, 12, 200), 30_000, 200) if has_gpu() else ((70,), 150, 37)
+    counts, n, d = ((3, 12, 20, 200), 30_000, 200) if has_gpu() else ((70,), 150, 37)
     for q in counts:  # each has a tiling of its own
         queries, corpus = (torch.randn(rows, d, device=DEVICE).to(dtype) for rows in (q, n))
         twice, once = (search(queries, corpus, 3, metric, group) for group in (GROUP, 1))
@@ -105,6 +105,6 @@ def test_every_plan_can_run_within_the_allowance(q, more_rows, d, k, with_norms)
         assert 5 * q * (n + d) > LEAST_WORKSPACE or not with_norms
         return
     groups, twice = ceil_div(n, plan.group), plan.group > 1
-    floats = plan.queries * (d + groups + twice * k * plan.group) + n * (twice and with_norms)
+    floats = plan.queries * (d + groups + twice * 3 * k * plan.group) + n * (twice and with_norms)
     assert k <= groups and 1 <= plan.queries <= q
     assert 4 * floats <= max(allowance(q, k, 2 * n * d), LEAST_WORKSPACE)
