@@ -51,8 +51,8 @@ def knn(queries: Tensor, corpus: Tensor, k: int, *, metric: str = "dot") -> TopK
     """For each of `queries` (Q, D), the k best rows of `corpus` (N, D): their scores and indices.
 
     `metric` is "dot", "cosine" or "l2", the squared distance. The best comes first, which for "l2"
-    is the smallest, and the lowest index wins a tie. Scores are summed in fp32, and are never all
-    stored. They carry no gradient.
+    is the smallest, and the lowest index wins a tie. Scores are summed in fp32, and are not all
+    stored unless they are few. They carry no gradient.
 
     >>> corpus = torch.tensor([[0.0, 0.0], [3.0, 4.0], [1.0, 0.0], [0.0, 1.0]])
     >>> values, indices = knn(torch.tensor([[1.0, 1.0]]), corpus, 3, metric="l2")
