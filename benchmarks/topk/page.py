@@ -39,8 +39,6 @@ def sections(results: Path) -> dict[str, str]:
         found["race-cases"] = tables.race_cases(load(race))
     if (race := results / "race-triton.json").exists():
         found["race-triton"] = tables.race_summary(load(race), "Triton kernels")
-    if (race := results / "sample-peers.json").exists():
-        found["sample-peers"] = sample.report(load(race))
     for name in SUITES:
         if (path := results / f"{name}.json").exists():
             found[name] = tables.suite_report(name, load(path))
@@ -53,7 +51,7 @@ def sections(results: Path) -> dict[str, str]:
 def filled(page: str, results: Path) -> str:
     """`page` with each of our marked regions rewritten. The rest is left as it is."""
     found = sections(results)
-    races = ("race", "race-cases", "race-triton", "sample-peers")
+    races = ("race", "race-cases", "race-triton")
     for name in ("headline", "roofline", *races, *SUITES, *OWN_RACES):
         start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
         text = f"{start}\n\n{found.get(name, 'No measurement is stored.')}\n\n{end}"
